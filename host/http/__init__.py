@@ -1,0 +1,1 @@
+"""The HTTP API. Everything here runs on the asyncio thread."""

@@ -1,0 +1,1 @@
+"""Redaction, output tails and the startup log."""

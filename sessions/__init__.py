@@ -1,0 +1,1 @@
+"""Sessions: how they start, what they remember and what they promise."""

@@ -1,0 +1,1 @@
+"""The SQLite database: history, timelines, the search index and traces."""
