@@ -46,7 +46,7 @@ class QuestionResolved(Event, tag="question_resolved"):
 
     question_id: str
     status: Literal["answered", "skipped", "expired"]
-    answers: dict[str, list[str]] = {}  # noqa: RUF012
+    answers: dict[str, list[str]] = {}
 
 
 class Error(Event, tag="error"):

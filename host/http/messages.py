@@ -35,7 +35,7 @@ class CancelStart(Request):
 
 class Send(SessionRef):
     text: str
-    images: Annotated[list[Image], msgspec.Meta(max_length=20)] = []  # noqa: RUF012
+    images: Annotated[list[Image], msgspec.Meta(max_length=20)] = []
     message_id: Name | None = None
     steer: bool = False
 

@@ -1,0 +1,75 @@
+"""The host's home folder, and the private files in it.
+
+Client commands import this, so it stays light.
+"""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class SetupError(Exception):
+    """The host cannot run as it is set up. The message says why, and what to do."""
+
+
+class Home:
+    """Making one touches no file."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        path = path or Path(os.environ.get("OYSTERUN_HOME") or "~/.oysterun")
+        self.path = path.expanduser().absolute()
+        self.config = self.path / "config.toml"
+        self.token = self.path / "token"
+        self.database = self.path / "host.db"
+        self.log = self.path / "logs" / "oysterun-host.log"
+        self.env_file = self.path / "environment"
+        self.address = self.path / "address"  # The running host's URL, for client commands.
+
+    def create(self) -> None:
+        for folder in (self.path, self.log.parent):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            folder.chmod(0o700)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the home's one host. The kernel frees the lock however that host ends."""
+        with open(self.path / "lock", "w", opener=_private) as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise SetupError(
+                    f"Another host is already serving {self.path}. "
+                    "Stop it, or set OYSTERUN_HOME to another folder."
+                ) from None
+            yield
+
+    def read_token(self) -> str:
+        return self.token.read_text("utf-8-sig").strip()
+
+    def environment(self) -> dict[str, str]:
+        """This process's variables, overlaid with those of the home's environment file."""
+        if not self.env_file.exists():
+            return dict(os.environ)
+        from dotenv import dotenv_values
+
+        try:
+            values = dotenv_values(self.env_file, interpolate=False, encoding="utf-8-sig")
+        except (OSError, UnicodeError) as error:
+            raise SetupError(f"{self.env_file} is not readable UTF-8 text: {error}") from None
+        return {**os.environ, **{name: v for name, v in values.items() if v is not None}}
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace a file in one step, so that no reader and no crash sees half of it."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    with open(draft, "w", encoding="utf-8", opener=_private) as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)

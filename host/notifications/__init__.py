@@ -1,0 +1,1 @@
+"""A webhook for when a session needs its owner."""
