@@ -1,0 +1,88 @@
+"""Printing. Whatever passes through here loses its terminal escape sequences.
+
+Results go to stdout and remarks to stderr. rich is loaded only for a terminal.
+"""
+
+import json
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from logs.redaction import strip_escapes
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+# The colour of a table cell that holds just this word.
+COLOURS = {
+    "idle": "green",
+    "pass": "green",
+    "starting": "cyan",
+    "working": "cyan",
+    "waiting": "yellow",
+    "warn": "yellow",
+    "failed": "red",
+    "fail": "red",
+}
+
+
+def one_line(text: str) -> str:
+    return " ".join(strip_escapes(text).split())
+
+
+def say(text: str, *, end: str = "\n") -> None:
+    click.echo(strip_escapes(text) + end, nl=False)
+
+
+def remark(text: str, colour: str | None = None) -> None:
+    text = strip_escapes(text)
+    plain = not colour or os.environ.get("NO_COLOR")
+    click.echo(text if plain else click.style(text, fg=colour), err=True)
+
+
+def print_json(value: object) -> None:
+    """ASCII, so that every control character is escaped."""
+    click.echo(json.dumps(value, indent=2))
+
+
+def console(*, stderr: bool = False) -> "Console":
+    """One that takes strings as text, never as markup."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """In a pipe: one row a line, with tabs between the cells and no headings."""
+    cleaned = [[one_line(cell) for cell in row] for row in rows]
+    if not sys.stdout.isatty():
+        click.echo("".join("\t".join(row) + "\n" for row in cleaned), nl=False)
+        return
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False)
+    for heading in headings:
+        table.add_column(heading.upper(), overflow="fold")
+    for row in cleaned:
+        table.add_row(*(Text(cell, COLOURS.get(cell, "")) for cell in row))
+    console().print(table)
+
+
+@contextmanager
+def busy(doing: str) -> Iterator[None]:
+    """A spinner with the time taken so far or, without a terminal, one line."""
+    if not sys.stderr.isatty():
+        remark(f"{doing} ...")
+        yield
+        return
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    with Progress(*columns, console=console(stderr=True), transient=True) as progress:
+        progress.add_task(one_line(doing), total=None)
+        yield
