@@ -11,9 +11,37 @@ from host.home import SetupError
 
 # Heading -> command -> its module and summary. The summaries let `--help` import nothing.
 COMMANDS = {
+    "Sessions": {
+        "start": ("host.cli.starting", "Start a session in a folder."),
+        "attach": ("host.cli.attach", "Chat with a session."),
+        "send": ("host.cli.send", "Send one message and print the answer."),
+        "ls": ("host.cli.listing", "List sessions."),
+        "status": ("host.cli.listing", "Show a session and what it waits for."),
+        "search": ("host.cli.listing", "Search the conversations."),
+        "set": ("host.cli.control", "Change a session's name, model, effort or mode."),
+        "stop": ("host.cli.control", "End a session's processes; keep its history."),
+        "restart": ("host.cli.starting", "Give a session a new process."),
+        "rm": ("host.cli.control", "Remove a session for good."),
+        "export": ("host.cli.export", "Write a conversation as Markdown or JSON lines."),
+        "import": ("host.cli.starting", "Continue a conversation from an agent's own CLI."),
+    },
+    "During a turn": {
+        "approve": ("host.cli.answering", "Allow what the agent asks for."),
+        "deny": ("host.cli.answering", "Refuse it."),
+        "answer": ("host.cli.answering", "Answer the agent's question."),
+        "interrupt": ("host.cli.control", "Interrupt the turn."),
+        "release": ("host.cli.control", "Deliver held messages."),
+        "withdraw": ("host.cli.control", "Drop held or queued messages."),
+    },
     "The host": {
         "serve": ("host.cli.serve", "Run the host in the foreground."),
+        "service": ("host.service.commands", "Run the host from login on."),
         "install": ("host.cli.agents", "Download the pinned agent packages."),
+        "login": ("host.cli.agents", "Run an agent's own login."),
+        "providers": ("host.cli.agents", "List the providers and aliases."),
+        "open": ("host.cli.app", "Open the app in a browser, or on a phone."),
+        "credentials": ("host.cli.app", "List the browsers that are logged in."),
+        "revoke": ("host.cli.app", "Log a browser out."),
         "matrix": ("host.matrix.commands", "Set up Matrix."),
     },
     "Diagnostics": {
@@ -48,6 +76,10 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except SetupError as error:
+            raise Failure(str(error)) from None
+        except BrokenPipeError:
+            raise  # click ends quietly.
+        except OSError as error:  # Such as a full disk under `export`.
             raise Failure(str(error)) from None
 
 

@@ -1,9 +1,13 @@
 """Commands about the agents themselves: installing them, logging in, listing them."""
 
+import os
+
 import click
 
-from host.cli.base import Failure, config, example
-from host.cli.output import busy, say
+from host.cli.base import Failure, config, example, json_option
+from host.cli.client import Client
+from host.cli.output import busy, print_json, print_table, remark, say
+from host.home import Home
 
 
 @click.command(epilog=example("oysterun install", "oysterun install codex"))
@@ -26,3 +30,56 @@ def install(names: tuple[str, ...]) -> None:
         except InstallError as error:
             raise Failure(str(error)) from None
         say(f"{name}: installed {package.spec} in {path}")
+
+
+@click.command(
+    context_settings={"ignore_unknown_options": True},
+    epilog=example("oysterun login claude", "oysterun login codex --device-auth"),
+)
+@click.argument("provider")
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def login(provider: str, arguments: tuple[str, ...]) -> None:
+    """Run an agent's own login, with the environment that its sessions get.
+
+    ARGUMENTS are passed on to it.
+    """
+    import subprocess
+
+    from host.site import make_providers
+    from providers.errors import ProviderError
+
+    known = make_providers(config(), Home())
+    if provider not in known:
+        raise Failure(f"There is no provider {provider!r}. Use one of: {', '.join(known)}.")
+    if os.environ.get("OYSTERUN_URL") and Client.find().remote:
+        remark("This logs in on this machine, not on the host at OYSTERUN_URL.", "yellow")
+    try:
+        launch = known[provider].login_command()
+    except ProviderError as error:
+        raise Failure(f"{error.message} {error.hint or 'Check it: oysterun doctor'}") from None
+    if code := subprocess.call([*launch.argv, *arguments], env=launch.env):
+        raise Failure(f"The agent's login ended with exit code {code}.")
+    remark("Running sessions use the new login after: oysterun restart --all")
+
+
+@click.command(epilog=example("oysterun providers"))
+@json_option
+def providers(as_json: bool) -> None:
+    """List the providers and aliases. Logins and models are learned from sessions."""
+    reply = Client.find().get("/providers")
+    if as_json:
+        print_json(reply)
+        return
+    rows = [
+        [
+            p["name"],
+            p["kind"],
+            p["auth_state"] if p["available"] else "unavailable",
+            p["problem"] or ", ".join(model["id"] for model in p["models"]),
+        ]
+        for p in reply["providers"]
+    ]
+    for name, alias in reply["aliases"].items():
+        candidates = (f"{c['provider']} {c['model'] or ''}".strip() for c in alias["candidates"])
+        rows.append([name, "alias", "", ", then ".join(candidates)])
+    print_table(["Name", "Kind", "State", "Models"], rows)

@@ -6,8 +6,10 @@ Results go to stdout and remarks to stderr. rich is loaded only for a terminal.
 import json
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -17,6 +19,7 @@ from logs.redaction import strip_escapes
 if TYPE_CHECKING:
     from rich.console import Console
 
+_SHORT_ID = 8
 # The colour of a table cell that holds just this word.
 COLOURS = {
     "idle": "green",
@@ -41,7 +44,8 @@ def say(text: str, *, end: str = "\n") -> None:
 def remark(text: str, colour: str | None = None) -> None:
     text = strip_escapes(text)
     plain = not colour or os.environ.get("NO_COLOR")
-    click.echo(text if plain else click.style(text, fg=colour), err=True)
+    # Through `sys.stderr`, which a spinner replaces in order to stay below what is printed.
+    click.echo(text if plain else click.style(text, fg=colour), sys.stderr)
 
 
 def print_json(value: object) -> None:
@@ -74,15 +78,52 @@ def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
 
 
 @contextmanager
-def busy(doing: str) -> Iterator[None]:
-    """A spinner with the time taken so far or, without a terminal, one line."""
+def busy(doing: str, *, quiet: bool = False) -> Iterator[Callable[[str], None]]:
+    """A spinner with the time taken so far; yields a way to change its label.
+
+    Without a terminal it is one line, or nothing if `quiet`.
+    """
     if not sys.stderr.isatty():
-        remark(f"{doing} ...")
-        yield
+        if not quiet:
+            remark(f"{doing} ...")
+        yield lambda label: None
         return
     from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
     with Progress(*columns, console=console(stderr=True), transient=True) as progress:
-        progress.add_task(one_line(doing), total=None)
-        yield
+        task = progress.add_task(one_line(doing), total=None)
+        yield lambda label: progress.update(task, description=one_line(label))
+
+
+def interactive() -> bool:
+    """Whether there is a person to ask."""
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def title(session: Mapping[str, str]) -> str:
+    return f"{one_line(session['name'])} ({session['session_id'][:_SHORT_ID]})"
+
+
+# Table cells: brief for a person, exact for a pipe.
+
+
+def short(session_id: str) -> str:
+    return session_id[:_SHORT_ID] if sys.stdout.isatty() else session_id
+
+
+def folder(path: str) -> str:
+    home = Path.home()
+    if sys.stdout.isatty() and Path(path).is_relative_to(home):
+        return str("~" / Path(path).relative_to(home))
+    return path
+
+
+def age(time: str | None) -> str:
+    if not (time and sys.stdout.isatty()):
+        return time or ""
+    seconds = (datetime.now(UTC) - datetime.fromisoformat(time)).total_seconds()
+    for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= size:
+            return f"{seconds // size:.0f}{unit} ago"
+    return "now"

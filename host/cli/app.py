@@ -1,0 +1,71 @@
+"""Commands that let a browser into the app, and shut it out again."""
+
+import os
+import sys
+from urllib.parse import urlsplit
+
+import click
+
+from host.cli.base import Failure, Misuse, example, json_option
+from host.cli.client import Client
+from host.cli.output import age, one_line, print_json, print_table, remark, say
+
+
+@click.command("open", epilog=example("oysterun open", "oysterun open --qr"))
+@click.option("--qr", is_flag=True, help="Show the link at public_url as a QR code, for a phone.")
+@click.option("--no-browser", is_flag=True, help="Only print the link.")
+def open_app(qr: bool, no_browser: bool) -> None:
+    """Open the app through a one-time login link, and print the link."""
+    client = Client.find()
+    code = client.post("/auth/code")
+    # At the address that reached the host from here, which a tunnel makes differ from its own.
+    parts = urlsplit(code["url"])
+    link = f"{client.url}{parts.path}#{parts.fragment}"
+    if qr:
+        import segno
+
+        if not (link := code["public_url"]):
+            raise Failure("A phone cannot reach this host. Set public_url in its config file.")
+        segno.make(link, micro=False).terminal(compact=True, border=2)
+    say(link)
+    remark("The link works once, and only for a few minutes.")
+    # With no desktop, `webbrowser` would fill the terminal with a text browser and use the link up.
+    desktop = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & {*os.environ}
+    if desktop and not (qr or no_browser):
+        import webbrowser
+
+        webbrowser.open(link)
+
+
+@click.command(epilog=example("oysterun credentials"))
+@json_option
+def credentials(as_json: bool) -> None:
+    """List the browsers that are logged in to the app."""
+    reply = Client.find().get("/auth/credentials")
+    if as_json:
+        print_json(reply)
+    elif not reply["credentials"]:
+        remark("No browser is logged in. Log one in: oysterun open")
+    else:
+        print_table(
+            ["Id", "Browser", "Logged in"],
+            [[c["credential_id"], c["label"], age(c["created_at"])] for c in reply["credentials"]],
+        )
+
+
+@click.command(epilog=example("oysterun revoke 3f9a", "oysterun revoke --all"))
+@click.argument("credential", required=False)
+@click.option("--all", "everything", is_flag=True, help="Every browser.")
+def revoke(credential: str | None, everything: bool) -> None:
+    """Log a browser out. CREDENTIAL is an id from `credentials`, or a unique prefix of one."""
+    if bool(credential) == everything:
+        raise Misuse("Name a credential, or give --all.")
+    client = Client.find()
+    known = client.get("/auth/credentials")["credentials"]
+    chosen = [c for c in known if c["credential_id"].startswith(credential or "")]
+    if credential and len(chosen) != 1:
+        fits = "several credentials" if chosen else "no credential"
+        raise Failure(f"{credential!r} fits {fits}. List them: oysterun credentials")
+    for c in chosen:
+        client.post("/auth/revoke", credential_id=c["credential_id"])
+        remark(f"Revoked {c['credential_id']} ({one_line(c['label'])}).")

@@ -1,0 +1,53 @@
+"""Arguments and options that several session commands take."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+from click.shell_completion import CompletionItem
+
+from host.cli.base import Failure
+from host.cli.client import Client
+from host.cli.output import one_line
+
+F = TypeVar("F", bound=Callable[..., Any])
+MODES = ("ask", "accept_edits", "plan", "full_access")
+
+
+def _complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
+    try:
+        sessions = Client.find().get("/sessions", limit=200)["sessions"]
+    except Failure:
+        return []
+    names = [session["name"] for session in sessions]
+    items = []
+    for session in sessions:
+        name = session["name"]
+        # Shells insert a completion as it is, so a name that needs quoting is offered by its id.
+        usable = names.count(name) == 1 and all(c.isalnum() or c in "._-" for c in name)
+        words = [name, session["session_id"]] if usable else [session["session_id"]]
+        about = one_line(f"{name}, {session['state']}")
+        items += [CompletionItem(word, help=about) for word in words if word.startswith(typed)][:1]
+    return items
+
+
+session_argument = click.argument("ref", metavar="SESSION", shell_complete=_complete)
+
+
+def sessions_argument(*, required: bool = True) -> Callable[[F], F]:
+    metavar = "SESSION..." if required else "[SESSION]..."
+    return click.argument(
+        "refs", nargs=-1, required=required, metavar=metavar, shell_complete=_complete
+    )
+
+
+def choice_options(command: F) -> F:
+    """What can be chosen at a start, and changed later."""
+    for option in (
+        click.option("--mode", type=click.Choice(MODES), help="What it may do without asking."),
+        click.option("--effort", metavar="LEVEL", help="The reasoning effort."),
+        click.option("-m", "--model", metavar="MODEL", help="The model."),
+        click.option("-n", "--name", metavar="NAME", help="The session's name."),
+    ):
+        command = option(command)
+    return command

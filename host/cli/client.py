@@ -1,0 +1,216 @@
+"""Finds the running host and talks to it, over its public API alone.
+
+Replies stay plain dictionaries: a newer host may add fields and events, and the server's own
+types would cost more to import than a whole `ls` takes.
+"""
+
+import http.client
+import json
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import IO, Any
+from urllib.parse import urlencode, urlsplit
+
+from host import __version__
+from host.cli.base import Failure
+from host.cli.output import one_line, remark
+from host.home import Home
+
+Json = dict[str, Any]
+
+_CONNECT_TIMEOUT = 5.0
+_READ_TIMEOUT = 120.0  # Of a GET. A POST, such as a start, has deadlines of the host's own.
+_STREAM_TIMEOUT = 50.0  # Three missed heartbeats.
+
+
+class Unreachable(Failure):
+    """No host answered, or the connection broke."""
+
+
+class Refused(Failure):
+    """The host answered with an error."""
+
+    def __init__(self, error: Json) -> None:
+        super().__init__(describe(error))
+        self.error = error
+        self.code: str = error["code"]
+
+    def show(self, file: IO[Any] | None = None) -> None:
+        if self.error.get("display"):
+            remark(self.message)  # Its first lines are exact, so nothing goes before them.
+        else:
+            super().show(file)
+
+
+def describe(error: Json) -> str:
+    """One line for a refused request; for an agent's failure, all that is known of it."""
+    if not error.get("trace_id"):
+        # Those hints speak of fields and routes, and their messages already name the fault.
+        hint = None if error["code"] in ("invalid_request", "conflict") else error.get("hint")
+        return one_line(f"{error['message']} {hint or ''}")
+    facts = {
+        "Reason": f"{error['message']} ({error['code']})",
+        "Stage": error.get("stage"),
+        "The agent said": error.get("provider_message"),
+        "Its last output": "\n  ".join((error.get("stderr_tail") or "").splitlines()[-10:]),
+        "Next": error.get("hint"),
+        "Details": f"oysterun debug {error['trace_id']}",
+    }
+    lines = (error.get("display") or "").splitlines()[:3]
+    return "\n".join(lines + [f"{label}: {fact}" for label, fact in facts.items() if fact])
+
+
+class Client:
+    def __init__(self, url: str, token: str, *, remote: bool = False) -> None:
+        self.url = url.rstrip("/")
+        self.remote = remote
+        self.headers = {"Authorization": f"Bearer {token}"}
+        self._version = __version__
+
+    @classmethod
+    def find(cls) -> "Client":
+        """The host that OYSTERUN_URL names, or else the one that serves the home."""
+        token = os.environ.get("OYSTERUN_TOKEN", "").strip()
+        url = os.environ.get("OYSTERUN_URL", "").strip()
+        if not url:
+            return cls.local(token)
+        try:
+            parts = urlsplit(url)
+            if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+                raise ValueError(url)
+        except ValueError:
+            raise Failure("OYSTERUN_URL must be a URL, such as https://box.example.org.") from None
+        if not token and _read_address(Home()) == url.rstrip("/"):
+            return cls.local()
+        if not token:  # The home's token is never sent to another host.
+            raise Failure(f"Set OYSTERUN_TOKEN to the `token` file of the host at {url}.")
+        return cls(url, _usable(token), remote=True)
+
+    @classmethod
+    def local(cls, token: str = "") -> "Client":
+        home = Home()
+        if not (url := _read_address(home)):
+            raise Unreachable(f"No host is running in {home.path}. Start one: oysterun serve")
+        try:
+            return cls(url, _usable(token or home.read_token()))
+        except (OSError, UnicodeError) as error:
+            raise Failure(f"Cannot read the token ({error}). Restart the host.") from None
+
+    def get(self, path: str, **query: object) -> Json:
+        with self._request("GET", _target(path, query), None, _READ_TIMEOUT) as response:
+            return _decode(response.read())
+
+    def post(self, path: str, **fields: object) -> Json:
+        body = json.dumps({name: value for name, value in fields.items() if value is not None})
+        with self._request("POST", path, body.encode(), None) as response:
+            return _decode(response.read())
+
+    def session(self, ref: str) -> Json:
+        """The one session with this id, name or id prefix."""
+        found: list[Json] = self.get("/sessions", ref=ref, limit=6)["sessions"] if ref else []
+        if not found:
+            raise Failure(f"There is no session {ref!r}. List them: oysterun ls")
+        if len(found) > 1:
+            ids = [f"{session['session_id']} ({session['state']})" for session in found]
+            ids[5:] = ["..."] * len(ids[5:])
+            raise Failure(f"{ref!r} fits several sessions. Use an id: {', '.join(ids)}")
+        return found[0]
+
+    def follow(self, session_id: str, after: int) -> Iterator[list[Json]]:
+        """Batches of the events after `after`, for ever. An empty one says "connected"."""
+        while True:  # A proxy may end a healthy stream. If the host has gone, this raises.
+            target = _target("/session/events", {"session_id": session_id, "after": after})
+            with self._request("GET", target, None, _STREAM_TIMEOUT) as response:
+                yield []
+                unfinished = bytearray()
+                while chunk := response.read1(1 << 16):
+                    unfinished += chunk
+                    if b"\n" not in chunk:
+                        continue
+                    *lines, unfinished = unfinished.split(b"\n")
+                    data = (json.loads(line[5:]) for line in lines if line.startswith(b"data:"))
+                    if events := [event for event in data if "seq" in event]:
+                        after = events[-1]["seq"]
+                        yield events
+
+    @contextmanager
+    def _request(
+        self, method: str, target: str, body: bytes | None, timeout: float | None
+    ) -> Iterator[http.client.HTTPResponse]:
+        parts = urlsplit(self.url)
+        kind = (
+            http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
+        )
+        headers = self.headers | {"Content-Type": "application/json"}
+        trouble = "No host answers at"
+        try:
+            with closing(kind(parts.netloc, timeout=_CONNECT_TIMEOUT)) as connection:
+                connection.connect()
+                connection.sock.settimeout(timeout)
+                trouble = "Lost the host at"
+                connection.request(method, parts.path + target, body, headers)
+                with connection.getresponse() as response:
+                    self._check(response)
+                    yield response
+        except (OSError, http.client.HTTPException) as error:
+            reason = getattr(error, "strerror", None) or str(error)
+            raise self._unreachable(f"{trouble} {self.url} ({one_line(reason)}).") from None
+
+    def _check(self, response: http.client.HTTPResponse) -> None:
+        version = response.getheader("X-Oysterun-Version")
+        if version is None:
+            raise self._unreachable(f"{self.url} is not an Oysterun host (HTTP {response.status}).")
+        if version != self._version:
+            self._version = version
+            remark(
+                f"The running host is version {version} and this command is {__version__}. "
+                "Restart the host after an upgrade.",
+                "yellow",
+            )
+        if response.status < 300:
+            return
+        error = _decode(response.read())["error"]
+        if error["code"] == "unauthorized":
+            error["message"] = f"The host at {self.url} refused the token."
+            error["hint"] = (
+                "Set OYSTERUN_TOKEN to the `token` file of its home."
+                if os.environ.get("OYSTERUN_TOKEN")
+                else f"If {Home().token} has changed, restart the host."
+            )
+        raise Refused(error)
+
+    def _unreachable(self, what: str) -> Unreachable:
+        step = "Check OYSTERUN_URL." if self.remote else "Start one: oysterun serve"
+        return Unreachable(f"{what} {step}")
+
+
+def _read_address(home: Home) -> str | None:
+    try:
+        return home.address.read_text("utf-8").strip().rstrip("/")
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise Failure(f"Cannot read {home.address}: {error.strerror}.") from None
+
+
+def _usable(token: str) -> str:
+    if not (token.isascii() and token.isprintable()):
+        raise Failure(
+            "That is not a token. Use the one line of the `token` file of the host's home."
+        )
+    return token
+
+
+def _target(path: str, query: dict[str, object]) -> str:
+    given = {
+        name: json.dumps(value) if isinstance(value, bool) else value
+        for name, value in query.items()
+        if value is not None
+    }
+    return f"{path}?{urlencode(given, errors='replace')}" if given else path
+
+
+def _decode(body: bytes) -> Json:
+    reply: Json = json.loads(body)
+    return reply
