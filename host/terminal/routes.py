@@ -1,0 +1,121 @@
+"""The terminal's WebSocket."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+
+import msgspec
+from aiohttp import WSMessage, WSMsgType, web
+
+from host.http.routing import HOST, Routes
+from host.http.sockets import open_socket
+from host.terminal.messages import (
+    Control,
+    TerminalAck,
+    TerminalAttached,
+    TerminalAuth,
+    TerminalError,
+    TerminalExit,
+    TerminalResize,
+    ToClient,
+)
+from host.terminal.shell import login_command, user_shell
+from host.terminal.terminals import Terminal, Terminals, Viewer
+from sessions.faults import HostError, invalid
+
+TERMINALS = web.AppKey("terminals", Terminals)
+
+
+async def _lifetime(app: web.Application) -> AsyncIterator[None]:
+    app[TERMINALS] = Terminals()
+    yield
+    await app[TERMINALS].aclose()
+
+
+routes = Routes(lifetime=_lifetime)
+
+
+@routes.raw("GET", "/terminal/ws", gives=ToClient, public=True, status=101)
+async def terminal_socket(http: web.Request) -> web.StreamResponse:
+    """A WebSocket to the user's shell. Binary frames are keys one way, and output the other."""
+    async with open_socket(http, TerminalAuth) as (ws, hello):
+        with suppress(ConnectionError):
+            try:
+                terminal = await _find_or_open(http.app, hello)
+            except HostError as error:
+                await _refuse(ws, error)
+            else:
+                await _converse(ws, terminal)
+    return ws
+
+
+async def _find_or_open(app: web.Application, hello: TerminalAuth) -> Terminal:
+    if terminal := app[TERMINALS].find(hello.terminal_id):
+        terminal.pty.resize(hello.cols, hello.rows)
+        return terminal
+    host, first = app[HOST], None
+    if hello.login:
+        first = await host.crossing.to_trio(login_command, host, hello.login)
+    try:
+        shell = await asyncio.to_thread(user_shell, host)
+        return await app[TERMINALS].open(shell, first, hello.cols, hello.rows)
+    except OSError as error:
+        raise HostError(
+            "internal_error",
+            f"No terminal could be opened: {error}",
+            hint="`oysterun doctor` checks the disk and the open-file limit.",
+        ) from None
+
+
+async def _converse(ws: web.WebSocketResponse, terminal: Terminal) -> None:
+    viewer = terminal.attach()
+    sending = asyncio.create_task(_send_output(ws, terminal, viewer))
+    try:
+        async for frame in ws:
+            try:
+                if viewer is terminal.viewer:
+                    _obey(frame, terminal, viewer)
+            except HostError as error:
+                await _send(ws, TerminalError(error.body))
+        if viewer is not terminal.viewer:
+            await sending  # It is the one closing the socket.
+    finally:
+        terminal.detach(viewer)
+        sending.cancel()
+
+
+def _obey(frame: WSMessage, terminal: Terminal, viewer: Viewer) -> None:
+    if frame.type is WSMsgType.BINARY:
+        terminal.pty.write(frame.data)
+    elif frame.type is WSMsgType.TEXT:
+        try:
+            message: Control = msgspec.json.decode(frame.data, type=Control)
+        except msgspec.DecodeError as error:
+            raise invalid(None, f"{error}. Keys go in binary frames.") from None
+        match message:
+            case TerminalResize(cols, rows):
+                terminal.pty.resize(cols, rows)
+            case TerminalAck(count):
+                terminal.acknowledge(viewer, count)
+
+
+async def _send_output(ws: web.WebSocketResponse, terminal: Terminal, viewer: Viewer) -> None:
+    with suppress(ConnectionError):
+        await _send(ws, TerminalAttached(terminal.id, viewer.replayed))
+        while isinstance(news := await viewer.next(), bytes):
+            await ws.send_bytes(news)
+        if news == "taken_over":
+            hint = "Attach again to take it back."
+            await _refuse(ws, HostError("conflict", "Another window has this terminal.", hint=hint))
+        else:
+            await _send(ws, TerminalExit(news))
+            await ws.close()
+
+
+async def _refuse(ws: web.WebSocketResponse, error: HostError) -> None:
+    await _send(ws, TerminalError(error.body))
+    await ws.close(code=4000 + error.status)
+
+
+async def _send(ws: web.WebSocketResponse, message: ToClient) -> None:
+    await ws.send_frame(msgspec.json.encode(message), WSMsgType.TEXT)
