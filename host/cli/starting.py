@@ -134,7 +134,7 @@ def restart(refs: tuple[str, ...], everything: bool, fresh: bool, as_json: bool)
 
 def _start(client: Client, *, attach: bool, as_json: bool, **fields: Any) -> None:
     if attach:
-        from host.cli.attach import chat, need_terminal
+        from host.cli.attach import need_terminal, run_chat
 
         need_terminal()
     fields["request_id"] = fields["request_id"] or uuid4().hex
@@ -147,7 +147,7 @@ def _start(client: Client, *, attach: bool, as_json: bool, **fields: Any) -> Non
         raise
     _report("Started", session)
     if attach:
-        chat(client, session)
+        run_chat(client, session)
     elif not as_json:
         say(session["session_id"])
 

@@ -1,0 +1,1 @@
+"""Running the host under the user's service manager."""
