@@ -1,11 +1,7 @@
 import itertools
 import shutil
-import subprocess
-import sys
-import tempfile
 import threading
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -15,7 +11,7 @@ from fixtures.mock_model import MockModel
 
 pytest.register_assert_rewrite("tests.support")
 
-from tests.support import ROOT, Host  # noqa: E402
+from tests.support import Host  # noqa: E402
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
@@ -25,8 +21,7 @@ settings.load_profile("seeded")
 
 def scratch_hosts():
     """Yields a maker of hosts; afterwards stops and checks each."""
-    # Not under /tmp, which Codex's sandbox may write to and where it refuses to keep helpers.
-    root = Path(tempfile.mkdtemp(prefix="oysterun-", dir="/var/tmp")).resolve()
+    root = offline.scratch_folder()
     hosts, numbers = [], itertools.count()
 
     def make():
@@ -66,14 +61,9 @@ def mock_model():
 
 
 @pytest.fixture(scope="session")
-def packages(tmp_path_factory):
+def packages():
     """The folder in which `oysterun install` has put the real agents."""
-    folder = offline.packages_dir()
-    config = tmp_path_factory.mktemp("install") / "config.toml"
-    config.write_text(offline.to_toml({"packages_dir": folder}))
-    argv = [sys.executable, "-m", "host", "install", "--config", config]
-    subprocess.run(argv, cwd=ROOT, check=True)
-    return folder
+    return offline.install_agents()
 
 
 @pytest.fixture(scope="session")
