@@ -9,16 +9,21 @@ import termios
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
-from host.terminal.shell import Command
 from sessions.faults import HostError
 
 MAX_UNREAD_KEYS = 4 * 1024 * 1024
 _READ_SIZE = 64 * 1024
 _HANG_UP_GRACE = 2
 _LAUNCHER = Path(__file__).with_name("launch.py")
+
+
+class Command(NamedTuple):
+    argv: list[str]
+    environment: dict[str, str]
 
 
 class Pty:

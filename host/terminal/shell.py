@@ -5,17 +5,14 @@ import pwd
 import shlex
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
 from host.context import Host
 from host.home import write_private
+from host.terminal.pty import Command
+from providers.errors import ProviderError
+from sessions.faults import HostError, invalid
 
 _MACOS = sys.platform == "darwin"
-
-
-class Command(NamedTuple):
-    argv: list[str]
-    environment: dict[str, str]
 
 
 def user_shell(host: Host) -> Command:
@@ -29,8 +26,14 @@ def user_shell(host: Host) -> Command:
 
 async def login_command(host: Host, provider: str) -> Command:
     """Runs on Trio."""
-    argv, environment = host.sessions.providers[provider].login_command()
-    return Command(list(argv), _for_terminal(environment))
+    if provider not in host.sessions.providers:
+        raise invalid("login", f"There is no provider named {provider!r}.")
+    try:
+        launch = host.sessions.providers[provider].login_command()
+    except ProviderError as error:
+        error.redact(host.site.redact)
+        raise HostError.from_provider(error, provider) from None
+    return Command(list(launch.argv), _for_terminal(launch.env))
 
 
 def _for_terminal(inherited: dict[str, str]) -> dict[str, str]:

@@ -8,8 +8,7 @@ import asyncio
 import secrets
 from typing import Literal
 
-from host.terminal.pty import Pty
-from host.terminal.shell import Command
+from host.terminal.pty import Command, Pty
 from sessions.faults import HostError
 
 WINDOW = 256 * 1024
