@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import click
 
 from host.cli.base import Failure, Misuse, example, json_option
-from host.cli.client import Client
+from host.cli.client import Client, Json
 from host.cli.output import age, one_line, print_json, print_table, remark, say
 
 
@@ -28,7 +28,7 @@ def open_app(qr: bool, no_browser: bool) -> None:
             raise Failure("A phone cannot reach this host. Set public_url in its config file.")
         segno.make(link, micro=False).terminal(compact=True, border=2)
     say(link)
-    remark("The link works once, and only for a few minutes.")
+    remark("The link works once, and for five minutes.")
     # With no desktop, `webbrowser` would fill the terminal with a text browser and use the link up.
     desktop = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & {*os.environ}
     if desktop and not (qr or no_browser):
@@ -40,28 +40,26 @@ def open_app(qr: bool, no_browser: bool) -> None:
 @click.command(epilog=example("oysterun credentials"))
 @json_option
 def credentials(as_json: bool) -> None:
-    """List the browsers that are logged in to the app."""
+    """List the browsers that are logged in to the app, and the login links not yet used."""
     reply = Client.find().get("/auth/credentials")
     if as_json:
         print_json(reply)
-    elif not reply["credentials"]:
-        remark("No browser is logged in. Log one in: oysterun open")
+    elif known := _with_links(reply):
+        rows = [[c["credential_id"], c["label"], age(c["created_at"])] for c in known]
+        print_table(["Id", "Held by", "Made"], rows)
     else:
-        print_table(
-            ["Id", "Browser", "Logged in"],
-            [[c["credential_id"], c["label"], age(c["created_at"])] for c in reply["credentials"]],
-        )
+        remark("No browser is logged in. Log one in: oysterun open")
 
 
 @click.command(epilog=example("oysterun revoke 3f9a", "oysterun revoke --all"))
 @click.argument("credential", required=False)
-@click.option("--all", "everything", is_flag=True, help="Every browser.")
+@click.option("--all", "everything", is_flag=True, help="Every browser and link.")
 def revoke(credential: str | None, everything: bool) -> None:
     """Log a browser out. CREDENTIAL is an id from `credentials`, or a unique prefix of one."""
     if bool(credential) == everything:
         raise Misuse("Name a credential, or give --all.")
     client = Client.find()
-    known = client.get("/auth/credentials")["credentials"]
+    known = _with_links(client.get("/auth/credentials"))
     chosen = [c for c in known if c["credential_id"].startswith(credential or "")]
     if credential and len(chosen) != 1:
         fits = "several credentials" if chosen else "no credential"
@@ -69,3 +67,7 @@ def revoke(credential: str | None, everything: bool) -> None:
     for c in chosen:
         client.post("/auth/revoke", credential_id=c["credential_id"])
         remark(f"Revoked {c['credential_id']} ({one_line(c['label'])}).")
+
+
+def _with_links(reply: Json) -> list[Json]:
+    return [*reply["credentials"], *({**link, "label": "unused link"} for link in reply["links"])]

@@ -114,9 +114,10 @@ class _Turn:
         self._mid_line = False
 
     def follow(self, seq: int) -> str:
+        batches = self._client.follow(self._session_id, seq)
         try:
-            for batch in self._client.follow(self._session_id, seq):
-                for event in batch:
+            while True:
+                for event in (batch := next(batches)):
                     if status := self._take(event):
                         return status
                 # On connecting too: the turn ahead of this one may be the one that waits.
@@ -124,7 +125,6 @@ class _Turn:
                     self._settle()
         finally:
             self._end_line()
-        raise AssertionError("A stream ends only by raising.")
 
     def cancel(self) -> str:
         """Never interrupts a turn that is someone else's."""

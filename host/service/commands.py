@@ -146,6 +146,5 @@ def _wait_for_host(manager: Manager) -> Json:
         if state.pid and (host := _host()):
             return host
         time.sleep(0.1)
-    raise Failure(
-        f"The service is installed, but its host did not start. See why: {manager.output_command(Home())}"
-    )
+    why = manager.output_command(Home())
+    raise Failure(f"The service is installed, but its host did not start. See why: {why}")

@@ -87,7 +87,7 @@ class Page:
         mark = (line[0], "green" if line[0] == "✓" else "red")
         self._put("tool", Text.assemble(mark, line[1:]))
         output = [Text(row, "dim") for row in _first(part.output, _OUTPUT_LINES)]
-        for row in output + [*map(_diff_line, _first(part.diff, _DIFF_LINES))]:
+        for row in (*output, *map(_diff_line, _first(part.diff, _DIFF_LINES))):
             row.truncate(self._console.width - 2, overflow="ellipsis")
             self._ready.append(Padding(row, (0, 0, 0, 2), expand=False))
 
