@@ -1,0 +1,37 @@
+"""Bundles the web app into host/app/static when the package is built or installed."""
+
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+NO_NODE = (
+    "Building Oysterun's web app needs Node.js 20 or later, and `npm` is not on PATH. "
+    "Install Node.js (https://nodejs.org) and try again, or install a built wheel."
+)
+
+
+class BundleApp(BuildHookInterface):  # type: ignore[type-arg]
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        web = Path(self.root, "host/app/web")
+        npm = shutil.which("npm")
+        if npm is None:
+            raise SystemExit(NO_NODE)
+        commands = [["run", "build"]]
+        if not _is_installed(web):
+            # An editable install is a developer's, who also needs the checkers.
+            extent = "--include=dev" if version == "editable" else "--omit=dev"
+            commands.insert(0, ["ci", extent, "--ignore-scripts", "--no-audit", "--no-fund"])
+        for command in commands:
+            if subprocess.run([npm, *command], cwd=web, check=False).returncode:
+                raise SystemExit(f"Could not bundle the web app: `npm {' '.join(command)}` failed.")
+        # Git ignores the bundle, so hatchling would leave it out.
+        build_data["artifacts"].append("/host/app/static")
+
+
+def _is_installed(web: Path) -> bool:
+    """Whether npm has installed the packages since the lock file last changed."""
+    record = web / "node_modules/.package-lock.json"
+    return record.exists() and record.stat().st_mtime >= (web / "package-lock.json").stat().st_mtime

@@ -1,0 +1,8 @@
+/** On a touch screen, Enter is a new line and taking focus would open the keyboard. */
+export const hasKeyboard = () => !matchMedia("(pointer: coarse)").matches;
+
+/** Safari ends the composition before the key that confirms it, which only 229 then marks. */
+export const isComposing = (event: KeyboardEvent) => event.isComposing || event.keyCode === 229;
+
+export const hasModifier = (event: KeyboardEvent | MouseEvent) =>
+  event.ctrlKey || event.metaKey || event.altKey;
