@@ -29,16 +29,18 @@ class Host:
     def __init__(self, root):
         self.root = root
         self.user_home = root / "home"
-        self.home = self.user_home / ".oysterun"
         self.folder = root / "project"
-        self.log_path = self.home / "logs" / "oysterun-host.log"
-        self.env = bare_environment(root) | {"OYSTERUN_HOME": str(self.home)}
-        self.env["PYTHONPATH"] = str(ROOT)
+        self.env = bare_environment(root) | {"PYTHONPATH": str(ROOT)}
+        self.move_home(self.user_home / ".oysterun")
         self.command = [sys.executable, "-P", "-m", "host"]
         self.config = {"listen": "127.0.0.1:0", "providers": {}}
         self.folder.mkdir()
         self.process = self.http = self.url = self.token = None
         self._output = root / "output.txt"
+
+    def move_home(self, home):
+        self.home, self.log_path = home, home / "logs" / "oysterun-host.log"
+        self.env["OYSTERUN_HOME"] = str(home)
 
     def add(self, name, settings):
         """Add a provider. The first one is the default."""
@@ -144,10 +146,14 @@ class Host:
     def wait_for_log(self, event, **fields):
         return wait_until(lambda: self.startup_log(event=event, **fields), f"{event} in the log")[0]
 
+    def children(self):
+        """The host's own children, zombies too."""
+        return psutil.Process(self.process.pid).children()
+
     def agent_processes(self):
         """Every live process of this test but the host and its watchdog."""
         others = (p for p in processes_under(self.root) if p.pid != self.process.pid)
-        return [process for process in others if "watchdog" not in describe(process).split("/")[-1]]
+        return [process for process in others if "providers.watchdog" not in describe(process)]
 
     def close(self):
         """Stop the host, and check that it left no process and met no error of its own."""
