@@ -1,5 +1,7 @@
 """The `[matrix]` table of the config file."""
 
+from typing import Annotated
+
 import msgspec
 
 
@@ -10,3 +12,6 @@ class MatrixSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     access_token_env: str = "OYSTERUN_MATRIX_TOKEN"
     access_token_file: str | None = None
     folders: list[str] = []
+    # The homeserver's rate limit, which no API reveals. These are Synapse's defaults.
+    message_burst: Annotated[int, msgspec.Meta(ge=1)] = 10
+    messages_per_second: Annotated[float, msgspec.Meta(gt=0, le=1e6)] = 0.2
