@@ -29,7 +29,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	cd $(WEB) && npm ci --no-audit --no-fund && npm run check
+	cd $(WEB) && npm ci --ignore-scripts --no-audit --no-fund && npm run check
 
 bench: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
