@@ -60,6 +60,14 @@ def mock_model():
         server.shutdown()
 
 
+@pytest.fixture
+def model_log(mock_model, tmp_path):
+    """A file with one JSON line for each request that the mock model gets during the test."""
+    mock_model.log = tmp_path / "requests.jsonl"
+    yield mock_model.log
+    mock_model.log = None
+
+
 @pytest.fixture(scope="session")
 def packages():
     """The folder in which `oysterun install` has put the real agents."""
