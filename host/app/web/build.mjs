@@ -59,5 +59,9 @@ files.set("licences.txt", await licences());
 files.set("index.html", link(await readFile(join(here, "index.html"), "utf8")));
 
 await mkdir(outdir, { recursive: true });
-for (const [name, contents] of files) await writeFile(join(outdir, name), contents);
+for (const [name, contents] of files) {
+  const path = join(outdir, name);
+  const present = await readFile(path).catch(() => null);
+  if (!present?.equals(Buffer.from(contents))) await writeFile(path, contents);
+}
 for (const name of await readdir(outdir)) if (!files.has(name)) await rm(join(outdir, name));
