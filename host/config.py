@@ -93,7 +93,9 @@ def _convert(value: object, kind: type[T], prefix: str) -> T:
     except msgspec.ValidationError as error:
         problem, _, where = str(error).partition(" - at `$")
         key = prefix + where.rstrip("`").replace("[...]", "")
-        if field := re.fullmatch(r"Object (contains unknown|missing required) field `(.*)`", problem):
+        if field := re.fullmatch(
+            r"Object (contains unknown|missing required) field `(.*)`", problem
+        ):
             key += f".{field[2]}"
             problem = "unknown key" if "unknown" in field[1] else "this key is required"
         raise _BadKey(key.lstrip("."), problem.replace(" | null", "")) from None

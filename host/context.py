@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import trio
-
 from host.config import Config
 from host.crossing import Crossing
+from host.feed import Feed
 from host.home import Home
 from providers.provider import Site
 from sessions.manager import Sessions
@@ -22,5 +21,5 @@ class Host:
     environment: dict[str, str]  # As the host was started with, its own secrets included.
     site: Site  # Holds the redactor, and the environment that children get.
     sessions: Sessions  # Its async methods run on Trio.
-    nursery: trio.Nursery  # Cancelled at shutdown. A task that raises there ends the host.
     crossing: Crossing
+    feed: Feed  # For the asyncio thread.

@@ -4,14 +4,18 @@ A call in either direction blocks neither loop, and cancelling the caller cancel
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import suppress
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar, TypeVarTuple
 
 import trio
 
 T = TypeVar("T")
 Args = TypeVarTuple("Args")
+
+_READER_THREADS = 4
 
 
 class Crossing:
@@ -22,13 +26,17 @@ class Crossing:
         self._token = trio.lowlevel.current_trio_token()
         self._loop = loop
 
+    def call_soon(self, function: Callable[[*Args], object], *args: *Args) -> None:
+        """From Trio's thread, call a plain function on asyncio's."""
+        with suppress(RuntimeError):  # The loop has closed, so nobody is waiting.
+            self._loop.call_soon_threadsafe(function, *args)
+
     async def to_trio(self, function: Callable[[*Args], Awaitable[T]], *args: *Args) -> T:
         future: asyncio.Future[T] = self._loop.create_future()
         scope = trio.CancelScope()
 
         def settle(setter: Callable[[Any], None], value: object) -> None:
-            with suppress(RuntimeError):  # The loop has closed, so nobody is waiting.
-                self._loop.call_soon_threadsafe(lambda: future.done() or setter(value))
+            self.call_soon(lambda: future.done() or setter(value))
 
         async def run() -> None:
             with scope:
@@ -55,3 +63,28 @@ class Crossing:
         finally:
             future.cancel()
         return future.result()
+
+
+@asynccontextmanager
+async def open_crossing() -> AsyncIterator[Crossing]:
+    """Run an asyncio loop on a thread of its own, for as long as the block."""
+    loop = asyncio.new_event_loop()
+    loop.set_default_executor(ThreadPoolExecutor(_READER_THREADS))
+    stop = asyncio.Event()
+
+    def run() -> None:
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            runner.run(stop.wait())
+
+    thread = threading.Thread(target=run, name="asyncio")
+    thread.start()
+    async with trio.open_nursery() as nursery:
+        crossing = Crossing(nursery, loop)
+        try:
+            yield crossing
+        finally:
+            # The loop goes first: a call into a nursery that has closed would crash Trio.
+            crossing.call_soon(stop.set)
+            with trio.CancelScope(shield=True):
+                await trio.to_thread.run_sync(thread.join)
+        nursery.cancel_scope.cancel()

@@ -46,7 +46,7 @@ class Home:
             yield
 
     def read_token(self) -> str:
-        return self.token.read_text("utf-8-sig").strip()
+        return self.token.read_text("utf-8-sig", errors="replace").strip()
 
     def environment(self) -> dict[str, str]:
         """This process's variables, overlaid with those of the home's environment file."""

@@ -31,6 +31,11 @@ class Choices(msgspec.Struct, frozen=True):
     effort: str | None = None
     mode: Mode | None = None
 
+    def updated(self, newer: "Choices") -> "Choices":
+        return Choices(
+            newer.model or self.model, newer.effort or self.effort, newer.mode or self.mode
+        )
+
 
 class Image(msgspec.Struct, frozen=True):
     """`data` is base64 in JSON."""

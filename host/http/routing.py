@@ -1,6 +1,6 @@
 """Routes as data: the server and `/openapi.json` are both made from these tables."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar, get_type_hints
 
@@ -25,7 +25,16 @@ class Route:
     content_type: str = "application/json"
 
 
+ROUTES = web.AppKey("routes", list[Route])
+
+
 class Routes(list[Route]):
+    def __init__(
+        self, lifetime: Callable[[web.Application], AsyncIterator[None]] | None = None
+    ) -> None:
+        """`lifetime` yields once, around the server's life, to keep state for these routes."""
+        self.lifetime = lifetime
+
     def json(
         self, method: str, path: str, *, status: int = 200, public: bool = False
     ) -> Callable[[Handler], Handler]:
@@ -49,7 +58,7 @@ class Routes(list[Route]):
         """
 
         def add(handler: Handler) -> Handler:
-            takes = get_type_hints(handler).get("request")
+            takes = get_type_hints(handler).get("request", details.pop("takes", None))
             self.append(Route(method, path, handler, takes, gives, raw=True, **details))
             return handler
 

@@ -1,0 +1,22 @@
+"""An ACP agent that the user has configured."""
+
+from providers.acp.agent import AcpAgent
+from providers.commands import Launch, find
+from providers.provider import Provider
+
+
+class AcpProvider(Provider):
+    kind = "acp"
+    folder_free = False
+
+    def find_command(self) -> Launch:
+        return find(self.settings.command or self.name, self.environment)
+
+    def new_agent(self) -> AcpAgent:
+        return AcpAgent(self)
+
+    def login_command(self) -> Launch:
+        """ACP names no login command, but an agent's own interface offers one."""
+        launch = self.find_command()
+        switches = ("acp", "--acp", "--experimental-acp")
+        return Launch([word for word in launch.argv if word not in switches], launch.env)

@@ -1,0 +1,1 @@
+"""Claude: ACP, plus its package, its login and its own extensions."""

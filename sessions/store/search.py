@@ -1,0 +1,122 @@
+"""Full-text search of the conversations.
+
+The index is filled from the stored events, away from the stream path: after a turn, and before
+a search. Neighbouring pieces of an answer are joined first, so a match can span them.
+"""
+
+import re
+from contextlib import suppress
+
+import msgspec
+import trio
+
+from sessions.events import Stored
+from sessions.faults import HostError
+from sessions.store.database import Database
+from sessions.store.events import first_id, last_id, read_page
+
+_PASSAGE = 8 * 1024  # Characters. Indexing that many holds the Trio thread for under 1 ms.
+_OVERLAP = 200  # Repeated from the passage before, for a match that spans the cut.
+_DELAY = 2
+_MOST_TERMS = 16
+# Scripts written without spaces. Each character becomes a word and a query becomes a phrase,
+# which unlike trigrams also finds the many words of one or two characters.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f"
+    "\U00020000-\U0003134f]"
+)
+_GAP = "\u200b"
+
+
+class _Said(msgspec.Struct):
+    text: str = ""
+
+
+class Search:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._indexing = trio.Lock()
+        self._due = trio.Event()
+
+    def schedule(self) -> None:
+        self._due.set()
+
+    async def keep_indexing(self) -> None:
+        while True:
+            await trio.sleep(_DELAY)
+            self._due = trio.Event()
+            await self.catch_up()
+            await self._due.wait()
+
+    async def catch_up(self) -> None:
+        with suppress(
+            HostError, ValueError
+        ):  # On a full disk, what is indexed can still be searched.
+            statement = "SELECT key, unindexed FROM sessions WHERE running OR unindexed"
+            for key, flagged in self._database.query(statement):
+                async with self._indexing:
+                    await self._index(key, flagged)
+
+    async def _index(self, key: int, flagged: bool) -> None:
+        query = self._database.query
+        progress = query(
+            "SELECT seq, passages, overlap FROM search_progress WHERE session = ?", key
+        )
+        seq, passages, overlap = progress[0] if progress else (0, 0, "")
+        while page := read_page(self._database, key, after=seq, limit=200, budget=64 * 1024):
+            seq, text = page[-1][0], "".join(map(_searchable, page))
+            for start in range(0, len(text), _PASSAGE):
+                passage = overlap + text[start : start + _PASSAGE]
+                overlap = passage[-_OVERLAP:].rpartition("\n")[2]
+                if passage.strip():
+                    passages += 1
+                    row = (first_id(key) + passages, _spaced(passage))
+                    statement = "INSERT OR REPLACE INTO search (rowid, text) VALUES (?, ?)"
+                    self._database.write_one(statement, row, len(passage) * 4)
+                    await trio.lowlevel.checkpoint()
+            statement = "INSERT OR REPLACE INTO search_progress VALUES (?, ?, ?, ?)"
+            self._database.write_one(statement, (key, seq, passages, overlap), 0)
+            await trio.lowlevel.checkpoint()
+        if flagged:
+            self._database.write_one("UPDATE sessions SET unindexed = 0 WHERE key = ?", (key,), 0)
+
+    async def settle(self) -> None:
+        """Wait until no indexing that began earlier is still under way."""
+        async with self._indexing:
+            pass
+
+    def find(self, words: str, before: int, limit: int) -> dict[int, str]:
+        """The newest sessions that have all the words, with a snippet of each. Blocks."""
+        terms = [_phrase(word) for word in words.split()[:_MOST_TERMS] if re.search(r"\w", word)]
+        having = " INTERSECT ".join(["SELECT rowid >> 32 FROM search(?)"] * len(terms))
+        statement = (
+            "SELECT key FROM sessions WHERE key < ?"
+            f" AND (instr(lower(name), lower(?)) OR key IN ({having})) ORDER BY key DESC LIMIT ?"
+        )
+        rows = self._database.query(statement, before, words.strip(), *terms, limit)
+        return {key: self._snippet(key, terms) for (key,) in rows}
+
+    def _snippet(self, key: int, terms: list[str]) -> str:
+        statement = (
+            "SELECT snippet(search, 0, '', '', '…', 24) FROM search(?)"
+            " WHERE rowid BETWEEN ? AND ? LIMIT 1"
+        )
+        rows = terms and self._database.query(statement, terms[0], first_id(key), last_id(key))
+        return " ".join(rows[0][0].replace(_GAP, "").split())[:300] if rows else ""
+
+
+def _searchable(event: Stored) -> str:
+    _, kind, data = event
+    if kind not in ("text", "user_message"):
+        return "\n" if kind in ("tool", "turn_end") else ""
+    text = msgspec.json.decode(data, type=_Said).text
+    return text if kind == "text" else f"\n{text}\n"
+
+
+def _spaced(text: str) -> str:
+    return text if text.isascii() else _UNSPACED.sub(rf"{_GAP}\g<0>{_GAP}", text)
+
+
+def _phrase(word: str) -> str:
+    """Quoted, so that nothing in it is query syntax. It also matches a longer word."""
+    return '"' + _spaced(word).replace('"', '""').replace("\0", " ") + '"*'
