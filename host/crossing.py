@@ -36,7 +36,7 @@ class Crossing:
         scope = trio.CancelScope()
 
         def settle(setter: Callable[[Any], None], value: object) -> None:
-            self.call_soon(lambda: future.done() or setter(value))
+            self.call_soon(lambda: None if future.done() else setter(value))
 
         async def run() -> None:
             with scope:

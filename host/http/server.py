@@ -72,13 +72,13 @@ def _handler(route: Route) -> Handler:
 
 
 @web.middleware
-async def _guard(http: web.Request, handler: Handler) -> web.StreamResponse:
+async def _guard(request: web.Request, handler: Handler) -> web.StreamResponse:
     """Every request passes the gate, and every failure leaves in the one error shape."""
     try:
-        http.app[_GATE].check(http)
-        if http.method == "OPTIONS" and "Access-Control-Request-Method" in http.headers:
+        request.app[_GATE].check(request)
+        if request.method == "OPTIONS" and "Access-Control-Request-Method" in request.headers:
             return web.Response(status=HTTPStatus.NO_CONTENT)
-        return await handler(http)
+        return await handler(request)
     except Refused as refusal:
         return refusal.socket
     except web.HTTPNotFound:
