@@ -20,7 +20,7 @@ from host.matrix.settings import MatrixSettings
 from host.matrix.waiting import keep_trying
 from sessions.records import Room
 from sessions.rooms import RoomError
-from sessions.store import Store
+from sessions.store.store import Store
 
 BIND_TIMEOUT = 15
 
@@ -45,7 +45,7 @@ class Bridge:
             asyncio.TaskGroup() as group,
         ):
             account = Account(client, settings, identity)
-            rooms = HostRooms(host, self._store, account, ledger, group)
+            rooms = HostRooms(host, account, ledger, group)
             await rooms.open()
             inbox = Inbox(account, ledger, rooms)
             self._running = asyncio.get_running_loop(), rooms
@@ -86,4 +86,4 @@ class Bridge:
         if running := self._running:
             loop, rooms = running
             with suppress(RuntimeError):
-                loop.call_soon_threadsafe(lambda: self._running and job(rooms))
+                loop.call_soon_threadsafe(lambda: job(rooms) if self._running else None)

@@ -49,13 +49,13 @@ def login(homeserver: str | None, user: str | None, owners: tuple[str, ...]) -> 
     if settings and owners:
         raise Misuse("The config file already has a [matrix] table. Edit `owners` there.")
     remark(_WARNING, "yellow")
-    address = homeserver or _ask("Homeserver", settings and settings.homeserver)
+    address = homeserver or _ask("Homeserver", settings.homeserver if settings else None)
     url = (address if "://" in address else f"https://{address}").rstrip("/")
     if not url_host(url):
         raise Misuse(f"{address!r} is not a URL, such as https://matrix.example.org.")
     if is_cleartext(url):
         remark("Over http, the password and the token travel in clear.", "yellow")
-    user = user or _ask("User (the host's own account)", settings and settings.user_id)
+    user = user or _ask("User (the host's own account)", settings.user_id if settings else None)
     password = _ask_password()
     if not settings and not owners and sys.stdin.isatty():
         owners = (_ask("Owner (your own user id)", None),)

@@ -25,8 +25,8 @@ async def control(
     if command == "start" and rest:
         return await _start(host, settings, *_arguments(rest, providers), request_id)
     if command == "ls":
-        sessions, _ = await host.sessions.history(limit=_LISTED)
-        return "\n\n".join(_entry(info, settings) for info in sessions) or "There are no sessions."
+        latest = await host.sessions.history(limit=_LISTED)
+        return "\n\n".join(_entry(info, settings) for info, _ in latest) or "There are no sessions."
     folders = ", ".join(settings.folders) or "none; set `folders` under [matrix]"
     return f"{HELP}\nFolders: {folders}\nProviders: {', '.join(providers)}"
 
@@ -59,12 +59,13 @@ def allowed_folder(folder: str, roots: list[str]) -> Path:
         named = os.path.expanduser(folder)  # noqa: PTH111 (Path's raises for an unknown ~user)
         for root in real_roots:
             path = Path(os.path.realpath(root / named))
-            if any(map(path.is_relative_to, real_roots)) and os.path.isdir(path):  # noqa: PTH112
+            if any(map(path.is_relative_to, real_roots)) and os.path.isdir(path):
                 return path
+    listed = ", ".join(roots) or "which is empty"
     # One answer whether or not it exists, so that the room learns nothing about other folders.
     raise HostError(
         "invalid_request",
-        f"“{folder}” is not a folder under matrix.folders ({', '.join(roots) or 'which is empty'}).",
+        f"“{folder}” is not a folder under matrix.folders ({listed}).",
         hint="!help lists the folders and the providers.",
     )
 

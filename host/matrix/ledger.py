@@ -7,7 +7,7 @@ import msgspec
 
 from host.crossing import Crossing
 from host.matrix.waiting import log
-from sessions.store import Store
+from sessions.store.store import Store
 
 T = TypeVar("T")
 

@@ -70,7 +70,11 @@ def _escaped(text: str) -> str:
 def markdown(text: str) -> Iterator[Block]:
     """The blocks' texts add up to `text`. A code fence that is cut is reopened in the HTML."""
     fence = ""
-    for block in _split(text, lambda piece: _markdown.render(fence + piece)):
+
+    def render(piece: str) -> str:
+        return str(_markdown.render(fence + piece))
+
+    for block in _split(text, render):
         yield block
         fence = _open_fence(fence + block.text) if len(block.text) < len(text) else ""
 

@@ -1,11 +1,10 @@
 """What an owner can do in a session's room. These run on Trio, and return the reply if any."""
 
-from sessions.session import Session
-
 from host.matrix.choices import chosen_answers, chosen_option
 from providers.events import Approval, Question
 from providers.offer import Prompt
 from sessions.records import SessionInfo
+from sessions.session import Session
 
 HELP = """\
 Messages and images go to the agent.

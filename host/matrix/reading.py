@@ -4,7 +4,6 @@ import re
 from collections.abc import Awaitable, Callable
 
 import msgspec
-from sessions.session import Session
 
 from host.context import Host
 from host.matrix import orders
@@ -18,6 +17,7 @@ from host.matrix.waiting import log
 from host.matrix.wire import Message
 from providers.offer import Image, Prompt
 from sessions.faults import HostError
+from sessions.session import Session
 
 _IMAGE_LIMIT = 20 << 20
 _COMMAND = re.compile(r"\s*!([A-Za-z]+)(?:\s+(.*))?", re.DOTALL)
@@ -32,7 +32,7 @@ class Reader:
         self, host: Host, account: Account, rooms: HostRooms, save: Callable[[], Awaitable[None]]
     ) -> None:
         self._host, self._account, self._rooms, self._save = host, account, rooms, save
-        self._to_trio = host.crossing.to_trio
+        self._crossing = host.crossing
 
     async def act(self, letter: Letter) -> str | None:
         """The reply, if any. Raises only what is worth another try."""
@@ -70,11 +70,13 @@ class Reader:
         if self._rooms.is_control(letter.room):
             request_id = FROM_MATRIX + event.event_id
             settings = self._account.settings
-            return await self._to_trio(control, self._host, settings, name, rest, request_id)
+            return await self._crossing.to_trio(
+                control, self._host, settings, name, rest, request_id
+            )
         if not (session := await self._rooms.session_in(letter.room)):
             return None
         if command:
-            return await self._to_trio(orders.obey, session, name, rest)
+            return await self._crossing.to_trio(orders.obey, session, name, rest)
         if is_text:
             return await self._say(session, letter, message)
         if message.image_type is not None:
@@ -85,19 +87,23 @@ class Reader:
         if message.target and not self._rooms.is_control(letter.room):
             request = await self._account.request_in(letter.room, message.target)
             if request and (session := await self._rooms.session_in(letter.room)):
-                return await self._to_trio(orders.react, session, request, message.relation.key)
+                return await self._crossing.to_trio(
+                    orders.react, session, request, message.relation.key
+                )
         return None
 
     async def _say(self, session: Session, letter: Letter, message: Message) -> str | None:
         text = message.text
         if message.target:
             letter.answers = await self._account.request_in(letter.room, message.target)
-        elif letter.follows and await self._to_trio(orders.fits, session, letter.follows, text):
+        elif letter.follows and await self._crossing.to_trio(
+            orders.fits, session, letter.follows, text
+        ):
             # Written down, or after a crash the same words would go to the agent as a prompt.
             letter.answers = letter.follows
             await self._save()
         if letter.answers:
-            return await self._to_trio(orders.reply, session, letter.answers, text)
+            return await self._crossing.to_trio(orders.reply, session, letter.answers, text)
         return await self._send(session, letter, Prompt(re.sub(r"^!(?=!+[A-Za-z])", "", text)))
 
     async def _show(self, session: Session, letter: Letter, message: Message) -> str | None:
@@ -113,4 +119,4 @@ class Reader:
 
     async def _send(self, session: Session, letter: Letter, prompt: Prompt) -> str | None:
         message_id = FROM_MATRIX + letter.event.event_id
-        return await self._to_trio(orders.send, session, prompt, message_id)
+        return await self._crossing.to_trio(orders.send, session, prompt, message_id)

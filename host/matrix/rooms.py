@@ -6,8 +6,6 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from sessions.session import Session
-
 from host.context import Host
 from host.http.following import announcements
 from host.matrix.account import Account, Identity
@@ -16,8 +14,9 @@ from host.matrix.ledger import Ledger
 from host.matrix.outbox import Link, Outbox
 from host.matrix.trouble import Trouble
 from host.matrix.waiting import Signal, keep_trying
+from sessions.faults import HostError
 from sessions.records import SessionChanged, SessionInfo
-from sessions.store import Store
+from sessions.session import Session
 
 _PATIENCE = 10  # Seconds. A start does not sit out a longer rate limit.
 _SESSION_TOPIC = "A coding agent's session; !help lists the commands. Not end-to-end encrypted."
@@ -27,9 +26,9 @@ _GONE = "The host is no longer in this session's Matrix room. Restart the sessio
 
 class HostRooms:
     def __init__(
-        self, host: Host, store: Store, account: Account, ledger: Ledger, group: asyncio.TaskGroup
+        self, host: Host, account: Account, ledger: Ledger, group: asyncio.TaskGroup
     ) -> None:
-        self._host, self._store, self._account, self._ledger = host, store, account, ledger
+        self._host, self._account, self._ledger = host, account, ledger
         self._group = group
         self._trouble = Trouble(host)
         self._links: dict[str, Link] = {}
@@ -50,13 +49,21 @@ class HostRooms:
         self._soon(self._open_control_room, "control room")
 
     def _load(self) -> list[Link]:
-        """Gives the links that need attention. A deleted session's last seq is 0."""
+        """Gives the links that need attention."""
         self._links = {link.room: link for link in self._ledger.load_all("room/", Link)}
         return [
             link
             for link in self._links.values()
-            if link.leaving or not 0 < link.cursor == self._store.last_seq(link.session_id)
+            if link.leaving or not 0 < link.cursor == self._last_seq(link.session_id)
         ]
+
+    def _last_seq(self, session_id: str) -> int:
+        try:
+            return self._host.sessions.store.last_seq(session_id)
+        except HostError as error:
+            if error.body.code != "not_found":
+                raise
+            return 0
 
     # For the start pipeline.
 
@@ -117,7 +124,7 @@ class HostRooms:
     def _link(self, room: str, session_id: str, name: str, old: str | None) -> Link:
         """A room starts where the one before it stopped, or else at the timeline's end."""
         before = self._links.get(old or "")
-        cursor = before.cursor if before else self._store.last_seq(session_id)
+        cursor = before.cursor if before else self._last_seq(session_id)
         link = self._links[room] = Link(room, session_id, name, cursor, cursor, replaces=old)
         return link
 
