@@ -25,7 +25,6 @@ _HEADERS = {
     "Content-Security-Policy": "; ".join(_POLICY),
     "Cross-Origin-Opener-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
-    "X-Content-Type-Options": "nosniff",
 }
 _NOT_BUILT = """<!doctype html>
 <html lang="en">

@@ -97,7 +97,7 @@ async def list_folders(host: Host, request: FolderRef) -> Folders:
         parent=None if folder.parent == folder else str(folder.parent),
         folders=names[:MAX_FOLDERS],
         truncated=len(names) > MAX_FOLDERS,
-        recent=await host.sessions.store.recent_folders(),
+        recent=host.sessions.store.recent_folders(),
     )
 
 
@@ -109,7 +109,7 @@ async def show_changes(host: Host, request: SessionRef) -> Changes:
     folder = Path(cwd).resolve()
     others = [
         other
-        for other in (session.info() for session in host.sessions.running())
+        for other in host.sessions.running()
         if other.session_id != request.session_id
         and Path(other.cwd).resolve().is_relative_to(folder)
     ]

@@ -11,6 +11,9 @@ from sessions.faults import FAULTS
 from sessions.records import SessionInfo
 
 TEXT_LIMIT = 500
+# The types of event that a watcher reads. Unless it is given the second kind, it has no `text`.
+OUTCOMES = frozenset({"state", "error", "turn_end"})
+CONVERSATION = frozenset({"text", "tool", "approval", "question"})
 
 _MESSAGES: dict[Occasion, str] = {
     "waiting": "The agent is waiting for you.",
@@ -39,9 +42,7 @@ class Notification(msgspec.Struct, kw_only=True):
 class Watcher:
     """Reads one session's events, in order."""
 
-    def __init__(self, base_url: str, include_text: bool) -> None:
-        self._base_url = base_url.rstrip("/")
-        self._include_text = include_text
+    def __init__(self) -> None:
         self._answer = ""  # The start of what the agent said after its last tool call.
         self._request = ""
         self._error: Error | None = None
@@ -72,7 +73,9 @@ class Watcher:
                 self._error, self._failure_told = None, False
         return None
 
-    def describe(self, occasion: Occasion, event: Event, session: SessionInfo) -> Notification:
+    def describe(
+        self, occasion: Occasion, event: Event, session: SessionInfo, base_url: str
+    ) -> Notification:
         error = self._error.error if self._error and occasion == "failed" else None
         message = _MESSAGES[occasion]
         if error:  # The table's words: the error's own may quote the agent.
@@ -88,8 +91,8 @@ class Watcher:
             name=session.name,
             provider=session.provider,
             message=message,
-            url=f"{self._base_url}/app#session={quote(session.session_id)}",
+            url=f"{base_url.rstrip('/')}/app#session={quote(session.session_id)}",
             error_code=error.code if error else None,
             trace_id=error.trace_id if error else None,
-            text=text if self._include_text and text else None,
+            text=text or None,
         )

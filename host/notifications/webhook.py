@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections import defaultdict
+from contextlib import suppress
 from typing import Any
 
 import aiohttp
@@ -10,10 +11,10 @@ import msgspec
 
 from host import __version__
 from host.context import Host
-from host.notifications.news import Notification, Watcher
+from host.notifications.news import CONVERSATION, OUTCOMES, Notification, Watcher
 from host.notifications.settings import NotificationSettings
-from providers.events import Event
-from sessions.events import State
+from sessions.events import SessionEvent, State, Stored
+from sessions.faults import HostError
 
 BACKLOG = 200
 TIMEOUT = 10
@@ -25,36 +26,51 @@ _NTFY_TAGS = {
     "interrupted": "stop_sign",
     "failed": "warning",
 }
+_decode = msgspec.json.Decoder(SessionEvent).decode
 _log = logging.getLogger(__name__)
+
+
+class _Outbox:
+    """Turns stored events into notifications, and holds them until they are sent."""
+
+    def __init__(self, host: Host, settings: NotificationSettings) -> None:
+        self.queue: asyncio.Queue[Notification] = asyncio.Queue(BACKLOG)
+        self._host, self._settings = host, settings
+        self._types = OUTCOMES | CONVERSATION if settings.include_text else OUTCOMES
+        self._watchers: dict[str, Watcher] = defaultdict(Watcher)
+        self._loop = asyncio.get_running_loop()
+
+    def observe(self, session_id: str, batch: list[Stored]) -> None:
+        """Called on Trio, in the path of every delta, so it only picks and hands over."""
+        if batch[0][0] == 1:  # A session's first batch is its start, and any imported past.
+            return
+        if picked := [data for _, kind, data in batch if kind in self._types]:
+            self._loop.call_soon_threadsafe(self._read, session_id, picked)
+
+    def _read(self, session_id: str, encoded: list[bytes]) -> None:
+        for event in map(_decode, encoded):
+            watcher = self._watchers[session_id]
+            if (occasion := watcher.read(event)) and occasion in self._settings.events:
+                with suppress(HostError):  # The session has been deleted since.
+                    session = self._host.sessions.store.record(session_id)[1].info
+                    base_url = self._host.config.public_url or self._host.url
+                    self._add(watcher.describe(occasion, event, session, base_url))
+            if isinstance(event, State) and event.state in ("stopped", "failed"):
+                del self._watchers[session_id]
+
+    def _add(self, notification: Notification) -> None:
+        if self.queue.full():
+            _log.warning("The webhook is behind, so its oldest notification was dropped.")
+            self.queue.get_nowait()
+        self.queue.put_nowait(notification)
 
 
 async def run(host: Host) -> None:
     settings = host.config.notifications
     assert settings
     host.site.redact.learn([settings.url])
-    loop = asyncio.get_running_loop()
-    queue: asyncio.Queue[Notification] = asyncio.Queue(BACKLOG)
-    watchers: dict[str, Watcher] = {}
-
-    def enqueue(notification: Notification) -> None:
-        if queue.full():
-            _log.warning("The webhook is behind, so its oldest notification was dropped.")
-            queue.get_nowait()
-        queue.put_nowait(notification)
-
-    def observe(session_id: str, events: Sequence[Event]) -> None:
-        """Called on Trio."""
-        watcher = watchers.pop(session_id, None) or Watcher(
-            host.config.public_url or host.url, settings.include_text
-        )
-        for event in events:
-            if (occasion := watcher.read(event)) and occasion in settings.events:
-                session = host.sessions.get(session_id).info()
-                loop.call_soon_threadsafe(enqueue, watcher.describe(occasion, event, session))
-        if not (isinstance(last := events[-1], State) and last.state in ("stopped", "failed")):
-            watchers[session_id] = watcher
-
-    host.sessions.observers.append(observe)
+    outbox = _Outbox(host, settings)
+    host.sessions.observers.append(outbox.observe)
     try:
         async with aiohttp.ClientSession(
             headers={"User-Agent": f"oysterun-host/{__version__}", **settings.headers},
@@ -63,9 +79,9 @@ async def run(host: Host) -> None:
             trust_env=True,
         ) as client:
             while True:
-                await _deliver(client, settings, await queue.get())
+                await _deliver(client, settings, await outbox.queue.get())
     finally:
-        host.sessions.observers.remove(observe)
+        host.sessions.observers.remove(outbox.observe)
 
 
 async def _deliver(

@@ -7,10 +7,12 @@ from contextlib import suppress
 import msgspec
 from aiohttp import WSMessage, WSMsgType, web
 
+from host.http.replies import decode
 from host.http.routing import HOST, Routes
 from host.http.sockets import open_socket
 from host.terminal.messages import (
     Control,
+    FromClient,
     TerminalAck,
     TerminalAttached,
     TerminalAuth,
@@ -21,7 +23,7 @@ from host.terminal.messages import (
 )
 from host.terminal.shell import login_command, user_shell
 from host.terminal.terminals import Terminal, Terminals, Viewer
-from sessions.faults import HostError, invalid
+from sessions.faults import HostError
 
 TERMINALS = web.AppKey("terminals", Terminals)
 
@@ -35,17 +37,16 @@ async def _lifetime(app: web.Application) -> AsyncIterator[None]:
 routes = Routes(lifetime=_lifetime)
 
 
-@routes.raw("GET", "/terminal/ws", gives=ToClient, public=True, status=101)
+@routes.raw("GET", "/terminal/ws", takes=FromClient, gives=ToClient, public=True, status=101)
 async def terminal_socket(http: web.Request) -> web.StreamResponse:
     """A WebSocket to the user's shell. Binary frames are keys one way, and output the other."""
     async with open_socket(http, TerminalAuth) as (ws, hello):
-        with suppress(ConnectionError):
-            try:
-                terminal = await _find_or_open(http.app, hello)
-            except HostError as error:
-                await _refuse(ws, error)
-            else:
-                await _converse(ws, terminal)
+        try:
+            terminal = await _find_or_open(http.app, hello)
+        except HostError as error:
+            await _refuse(ws, error)
+        else:
+            await _converse(ws, terminal)
     return ws
 
 
@@ -88,11 +89,7 @@ def _obey(frame: WSMessage, terminal: Terminal, viewer: Viewer) -> None:
     if frame.type is WSMsgType.BINARY:
         terminal.pty.write(frame.data)
     elif frame.type is WSMsgType.TEXT:
-        try:
-            message: Control = msgspec.json.decode(frame.data, type=Control)
-        except msgspec.DecodeError as error:
-            raise invalid(None, f"{error}. Keys go in binary frames.") from None
-        match message:
+        match decode(frame.data, Control):
             case TerminalResize(cols, rows):
                 terminal.pty.resize(cols, rows)
             case TerminalAck(count):
