@@ -34,7 +34,7 @@ class Child:
         self._marker = marker
         self._ended = False
         self._root: set[psutil.Process] = set()
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             self._root.add(psutil.Process(self.pid))
 
     @classmethod

@@ -12,7 +12,7 @@ from logs.redaction import Redactor, secrets_in
 from providers.agent import Agent
 from providers.commands import Launch, as_argv
 from providers.errors import ProviderError
-from providers.events import AuthState
+from providers.events import AuthState, Mode
 from providers.launcher import Launcher
 from providers.offer import Conversation, Offer
 from providers.settings import ProviderSettings
@@ -36,6 +36,7 @@ class Provider(ABC):
 
     kind: ClassVar[str]
     home_variable: ClassVar[str | None] = None
+    usual_modes: ClassVar[tuple[Mode, ...]] = ()  # To offer until an agent has listed its own.
     login_stage: ClassVar[str | None] = None
     # Whether the agent's process takes its folder from the conversation, not from its own cwd.
     # Such a one is started outside any project, and may be started before it is needed.
@@ -50,7 +51,7 @@ class Provider(ABC):
         if settings.home and self.home_variable:
             self.environment[self.home_variable] = str(Path(settings.home).expanduser())
         # As last reported by an agent:
-        self.offer = Offer()
+        self.offer = Offer(modes=[*self.usual_modes])
         self.auth_state: AuthState = "unknown"
         argv = [*as_argv(settings.command or []), *as_argv(settings.adapter or [])]
         site.redact.learn(secrets_in(self.environment, argv))

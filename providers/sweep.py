@@ -33,7 +33,10 @@ def find(marker: str, known: Collection[psutil.Process] = ()) -> set[psutil.Proc
     children = defaultdict(list)
     found = [process for process in known if alive(process)]
     everyone = []
-    for pid in psutil.pids():
+    pids = []
+    with suppress(OSError):  # Out of descriptors, the known processes can still be ended.
+        pids = psutil.pids()
+    for pid in pids:
         with suppress(psutil.Error, OSError):
             # Session 0 holds the kernel's own threads.
             if pid not in ourselves and (session := os.getsid(pid)):
@@ -61,7 +64,7 @@ def end(marker: str, known: Collection[psutil.Process] = ()) -> None:
         if not found:
             return
         for process in found:
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError):
                 process.send_signal(signum)
         wait(found, grace)
         known = {*known, *found}
@@ -78,5 +81,5 @@ def wait(processes: Collection[psutil.Process], seconds: float) -> None:
 def alive(process: psutil.Process) -> bool:
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
+    except (psutil.Error, OSError):
         return False

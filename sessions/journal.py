@@ -142,15 +142,15 @@ class Timeline:
     def add(self, *events: Event) -> None:
         if self.closed:
             return
+        self._journal.note(self)
         now = timestamp()
         for event in events:
-            self.seq += 1
-            event.seq, event.time = self.seq, now
+            event.seq, event.time = self.seq + 1, now
             kind = str(event.__struct_config__.tag)
-            self.events.append((self.seq, kind, _encode(event)))
+            self.events.append((event.seq, kind, _encode(event)))
+            self.seq = event.seq
             if field := _MARKED.get(type(event)):
                 self._marks.append((kind, getattr(event, field), self.seq))
-        self._journal.note(self)
 
     def attach(self, images: list[Image]) -> None:
         """To the event that was added last."""

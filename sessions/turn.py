@@ -103,11 +103,13 @@ class Turn:
                 self.agent = None
                 return completed
             assert self._given_up is not None
+            agent.interrupt()
+            agent.wire.hang_up()
             raise self._given_up
         except ProviderError as error:
             self.agent = None
             error.redact(self._session.services.site.redact)
-            if agent.wire.open:  # Otherwise the end of its process is what gets logged.
+            if agent.wire.failure is None:  # Otherwise the end of its process is what gets logged.
                 runtime.log_failure(error)
             endpoint = _hostname(agent.provider.endpoint(info.cwd))
             raise HostError.from_provider(error, info.provider, endpoint=endpoint) from None

@@ -100,7 +100,11 @@ def _as_tool(agent: "AcpAgent", call: _ToolCall) -> Tool:
 
 
 def _tool(agent: "AcpAgent", update: Json) -> None:
-    agent.emit(_as_tool(agent, msgspec.convert(update, _ToolCall)))
+    call = msgspec.convert(update, _ToolCall)
+    before, tool = agent.tools.get(call.tool_call_id), _as_tool(agent, call)
+    changed = before is None or (before.title, before.status) != (tool.title, tool.status)
+    if changed or tool.input or tool.output or tool.diff:
+        agent.emit(tool)
 
 
 def _plan(agent: "AcpAgent", update: Json) -> None:

@@ -38,6 +38,8 @@ _SWITCHES = {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", "CLAUDE_CODE_THINKING_DISPLAY
 class ClaudeProvider(Provider):
     kind = "claude"
     home_variable = "CLAUDE_CONFIG_DIR"
+    # Claude refuses root its bypass mode.
+    usual_modes = ("ask", "accept_edits", "plan", "full_access")[: 4 if os.geteuid() else 3]
     login_stage = "claude_auth_status"
 
     @property

@@ -63,6 +63,7 @@ class CodexAgent(Agent):
         super().__init__(provider)
         self.offer.modes, self.offer.commands = [*modes.MODES], [_COMPACT]
         self.running_tools: dict[str, Tool] = {}
+        self.last_warning = ""
         self._cwd = ""
         self._skills: dict[str, str] = {}
         self._permissions: tuple[Any, Any] = (None, None)  # As Codex last reported them.

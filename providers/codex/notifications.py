@@ -102,6 +102,13 @@ def _error(agent: "CodexAgent", params: Json) -> None:
         agent.retrying(turn_error(params["error"]))
 
 
+def _warning(agent: "CodexAgent", params: Json) -> None:
+    """Some are repeated on every turn."""
+    if (text := str(params["message"])) != agent.last_warning:
+        agent.last_warning = text
+        agent.notice("warning", text)
+
+
 NOTIFICATIONS: dict[str, Handler] = {
     "item/agentMessage/delta": _delta(Text),
     "item/plan/delta": _delta(Text),
@@ -117,5 +124,5 @@ NOTIFICATIONS: dict[str, Handler] = {
     "turn/completed": _ours(lambda agent, params: agent.turn_completed(params["turn"])),
     "thread/settings/updated": _ours(lambda agent, p: agent.settings_reported(p["threadSettings"])),
     "serverRequest/resolved": lambda agent, params: agent.withdraw(params["requestId"]),
-    "warning": lambda agent, params: agent.notice("warning", str(params["message"])),
+    "warning": _warning,
 }

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from providers.codex.agent import CodexAgent
+from providers.codex.modes import MODES
 from providers.commands import Launch, find, matches
 from providers.errors import ProviderError
 from providers.folders import lookup, project_folders, read_table
@@ -21,6 +22,7 @@ _FOLDER_SETTINGS = (".codex/config.toml", ".codex/hooks.json", ".codex/rules")
 class CodexProvider(Provider):
     kind = "codex"
     home_variable = "CODEX_HOME"
+    usual_modes = tuple(MODES)
     sandbox_works: bool | None = None  # Learned once, at the first turn.
 
     @property
