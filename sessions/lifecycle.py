@@ -73,8 +73,9 @@ class Lifecycle:
             dispensable=not record.answered,
         )
         runtime = await pipeline.bring_up(services, attempt, [Candidate(info.provider)], opening)
+        room = stored_room = info.room
+        proved = False
         try:
-            room, proved = info.room, False
             try:
                 room = await pipeline.bind(services, attempt, info.session_id, info.name, room)
                 proved = True
@@ -91,6 +92,9 @@ class Lifecycle:
                 self.record_start(runtime)
         except BaseException as error:
             await runtime.agent.abandon(error)
+            if room != stored_room:
+                with trio.CancelScope(shield=True):
+                    await services.rooms.release(room)
             raise
         self.adopt(runtime)
 

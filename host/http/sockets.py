@@ -16,6 +16,7 @@ Closer = Callable[[int], Awaitable[object]]
 
 UNAUTHORIZED = 4401
 OPEN = web.AppKey("open connections", dict[Closer, str | None])
+_PING = 30  # Keeps proxies from cutting a quiet socket, and finds a client that has vanished.
 _AUTH_TIMEOUT = 5
 _MESSAGE_LIMIT = 1024 * 1024
 
@@ -53,7 +54,9 @@ async def open_socket(
 
     With `optional`, a client that sent the header need not send that message.
     """
-    socket = web.WebSocketResponse(compress=False, max_msg_size=_MESSAGE_LIMIT, timeout=0.5)
+    socket = web.WebSocketResponse(
+        compress=False, heartbeat=_PING, max_msg_size=_MESSAGE_LIMIT, timeout=0.5
+    )
     if not socket.can_prepare(http):
         raise invalid(None, "This route takes only a WebSocket.")
     await socket.prepare(http)

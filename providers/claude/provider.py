@@ -4,7 +4,7 @@ import json
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import trio
 
@@ -12,7 +12,7 @@ from providers.child import read
 from providers.claude.agent import ClaudeAgent
 from providers.commands import Launch, as_argv, find, matches
 from providers.errors import ProviderError
-from providers.events import AuthState
+from providers.events import AuthState, Mode
 from providers.folders import lookup, project_folders, read_table
 from providers.launcher import Launcher
 from providers.packages import PACKAGES
@@ -39,7 +39,7 @@ class ClaudeProvider(Provider):
     kind = "claude"
     home_variable = "CLAUDE_CONFIG_DIR"
     # Claude refuses root its bypass mode.
-    usual_modes = ("ask", "accept_edits", "plan", "full_access")[: 4 if os.geteuid() else 3]
+    usual_modes = tuple(mode for mode in get_args(Mode) if os.geteuid() or mode != "full_access")
     login_stage = "claude_auth_status"
 
     @property
