@@ -159,7 +159,7 @@ def test_an_exit_after_ready_is_logged_with_its_last_words(host, grace, event):
 
 
 def test_an_agent_that_exits_right_after_its_last_stage_is_never_left_looking_idle(host):
-    host.fake("acp", "exit-after:session/set_config_option")
+    host.fake("acp", "exit-after:session/set_mode")
     response = host.start().try_start()
     if response.is_success:
         Session(host, response.json()).wait_for_state("failed")

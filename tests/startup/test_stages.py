@@ -39,7 +39,7 @@ STARTING = [
     Stage("claude", "initialize", "initialize", 1),
     Stage("claude", "session/new", "session/new", 1),
     Stage("claude", "model", "session/set_config_option", 1),
-    Stage("claude", "mode", "session/set_config_option", 1),
+    Stage("claude", "mode", "session/set_mode", 1),
     Stage("acp", "session/new", "session/new", 1),
 ]
 RESUMING = [
@@ -62,14 +62,13 @@ def host(make_module_host):
     host.fakes = {}
     for number, stage in enumerate(STARTING + RESUMING):
         for how in [*CODES, "abandoned"]:
-            settings = {"name": f"{how}{number}", "reason": REASON}
-            if stage.name == "model":  # Otherwise the mode is the first option to be set.
-                settings["model"] = "other-model"
+            settings = {"name": f"{how}{number}", "reason": REASON, "model": "other-model"}
             if how == "hang":
                 settings["preflight_timeout" if stage == PREFLIGHT else "ready_timeout"] = DEADLINE
             fault = stage.fault("hang" if how == "abandoned" else how)
             host.fakes[stage, how] = settings["name"], host.fake(stage.kind, fault, **settings)
-    return host.start()
+    yield host.start()
+    assert not host.agent_processes()
 
 
 def check_failure(host, response, stage, how):
@@ -83,7 +82,7 @@ def check_failure(host, response, stage, how):
         assert REASON in error["provider_message"]
     if how == "exit":
         assert REASON in error["stderr_tail"]
-    assert not host.agent_processes()
+    assert not host.fakes[stage, how][1].alive()
 
     records = attempt_log(host, error["trace_id"])
     last = "early_exit_before_ready" if how in ("exit", "kill") else "runtime_error_before_ready"
@@ -139,5 +138,5 @@ def test_a_client_that_hangs_up_leaves_nothing(host, stage):
     assert answer["error_code"] != "provider_timeout"
     assert answer["phase"] == stage.name
     assert events_of(attempt_log(host, answer["attempt_id"])).count("session_start_response") == 1
-    assert not host.agent_processes()
+    assert not fake.alive()
     assert host.history() == before

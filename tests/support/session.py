@@ -79,7 +79,7 @@ class Session:
                     return Turn(seen)
         raise AssertionError(f"The stream ended before the turn did: {seen[-5:]}")
 
-    def wait_for(self, kind, after=0, **fields):
+    def wait_for(self, kind, /, after=0, **fields):
         """The first event of this type, with these fields, after that `seq`."""
         with self.events(after) as events:
             for event in events:
