@@ -1,11 +1,13 @@
 """The aiohttp server, made from the route tables."""
 
+import logging
 import socket
 from collections.abc import Awaitable, Callable
 from functools import partial
 from http import HTTPStatus
 
 from aiohttp import web
+from aiohttp.http_exceptions import HttpProcessingError
 
 from host import __version__
 from host.app import routes as app_routes
@@ -18,6 +20,8 @@ from host.http.sockets import OPEN, Refused, close_all
 from host.terminal import routes as terminal_routes
 from sessions.faults import HostError
 from sessions.jobs import as_host_error
+
+logger = logging.getLogger(__name__)
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
@@ -48,11 +52,23 @@ async def start_server(host: Host, listener: socket.socket) -> web.AppRunner:
     app.cleanup_ctx.extend(table.lifetime for table in TABLES if table.lifetime)
     app.on_response_prepare.append(_add_headers)
     app.on_shutdown.append(close_all)
-    # Without handler_cancellation, a client that hangs up would cancel nothing.
-    runner = web.AppRunner(app, handler_cancellation=True, access_log=None, shutdown_timeout=0.25)
+    logger.addFilter(_is_our_fault)
+    runner = web.AppRunner(
+        app,
+        handler_cancellation=True,  # Or a client that hangs up would cancel nothing.
+        shutdown_timeout=0.25,
+        max_line_size=64 * 1024,  # Room for the longest path, percent-encoded.
+        access_log=None,
+        logger=logger,
+    )
     await runner.setup()
     await web.SockSite(runner, listener).start()
     return runner
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """What is not even HTTP gets its 400, but does not get to write to the log."""
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
 
 
 def _handler(route: Route) -> Handler:

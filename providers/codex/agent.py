@@ -3,7 +3,7 @@
 import base64
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import trio
@@ -18,11 +18,9 @@ from providers.errors import ProviderError
 from providers.events import Tool
 from providers.folders import lookup
 from providers.offer import Choices, Command, Conversation, Model, Prompt
+from providers.provider import Provider
 from providers.rpc import Refusal
 from providers.stages import Stages
-
-if TYPE_CHECKING:
-    from providers.codex.provider import CodexProvider
 
 _PROOF_TIMEOUT = 5
 _COMPACT = Command("compact", "Summarize the conversation, to free context")
@@ -57,9 +55,8 @@ class ListedModel(msgspec.Struct, rename="camel"):
 class CodexAgent(Agent):
     notifications = NOTIFICATIONS
     requests = REQUESTS
-    provider: "CodexProvider"
 
-    def __init__(self, provider: "CodexProvider") -> None:
+    def __init__(self, provider: Provider) -> None:
         super().__init__(provider)
         self.offer.modes, self.offer.commands = [*modes.MODES], [_COMPACT]
         self.running_tools: dict[str, Tool] = {}
@@ -96,7 +93,6 @@ class CodexAgent(Agent):
             "tools.update_plan.enabled": True,
             "features.default_mode_request_user_input": True,
             "suppress_unstable_features_warning": True,
-            **modes.profiles(self.provider.site),
         }
         if opening.trusted:  # For this thread only; Codex does not save it.
             config["projects"] = {opening.cwd: {"trust_level": "trusted"}}
@@ -156,8 +152,8 @@ class CodexAgent(Agent):
         if choices.effort and self.offer.efforts and choices.effort not in self.offer.efforts:
             raise not_offered("effort", choices.effort, self.offer.efforts)
         wanted = self.choices.updated(choices)
-        mode, hide_home = wanted.mode or "ask", self.provider.sandbox_works is not False
-        update = modes.settings(mode, wanted.model or "", wanted.effort, hide_home)
+        mode = wanted.mode or "ask"
+        update = modes.settings(mode, wanted.model or "", wanted.effort)
         await self._call("thread/settings/update", **update)
         # The reply only says that the update was queued. What Codex then reports is the proof.
         if self._permissions[1] is not None:
@@ -172,23 +168,12 @@ class CodexAgent(Agent):
     def settings_reported(self, settings: Json) -> None:
         self._permissions = (settings["approvalPolicy"], settings["sandboxPolicy"]["type"])
 
-    async def _check_sandbox(self) -> None:
-        """To hide the home, Codex sandboxes even approved commands. Not every system can."""
-        if self.provider.sandbox_works is None:
-            probe = {"command": ["/bin/sh", "-c", ":"], "sandboxPolicy": {"type": "readOnly"}}
-            with trio.move_on_after(ASIDE_TIMEOUT), suppress(Refusal):
-                result = await self.wire.call("command/exec", probe, Json)
-                self.provider.sandbox_works = not result.get("exitCode")
-        if self.provider.sandbox_works is False:
-            await self.configure(Choices())
-
     # Turns
 
     async def prompt(self, prompt: Prompt) -> bool:
         self._outcome, self._interrupted = None, False
         self.begin_turn()
         earlier_commands = set(self.running_tools)
-        await self._check_sandbox()
         if prompt.text.strip() == f"/{_COMPACT.name}":
             await self._call("thread/compact/start")
         else:

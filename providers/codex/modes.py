@@ -1,8 +1,11 @@
-"""Our four modes as Codex settings."""
+"""Our four modes as Codex settings.
+
+None hides the host's home. Codex can deny a path through a permission profile, but then keeps
+even approved commands in its sandbox, where they have no network.
+"""
 
 from providers.agent import Json
 from providers.events import Mode
-from providers.provider import Site
 
 # Each mode's approval policy and sandbox. Plan mode alone would block nothing.
 MODES: dict[Mode, tuple[str, str]] = {
@@ -11,28 +14,13 @@ MODES: dict[Mode, tuple[str, str]] = {
     "plan": ("never", "readOnly"),
     "full_access": ("never", "dangerFullAccess"),
 }
-# Permission profiles that equal a sandbox, except that they hide the host's home.
-_PROFILES = {
-    "readOnly": ("oysterun_read_only", ":read-only"),
-    "workspaceWrite": ("oysterun_workspace", ":workspace"),
-}
 
 
-def profiles(site: Site) -> Json:
-    """Config overrides that define the profiles for one thread."""
-    paths = {str(site.home.resolve()): "deny"}
-    if site.packages.resolve().is_relative_to(site.home.resolve()):
-        paths[str(site.packages.resolve())] = "read"  # The sandbox runs Codex's own binary.
-    config: Json = {"default_permissions": ":read-only"}
-    for name, base in _PROFILES.values():
-        config[f"permissions.{name}"] = {"extends": base, "filesystem": paths}
-    return config
-
-
-def settings(mode: Mode, model: str, effort: str | None, hide_home: bool) -> Json:
+def settings(mode: Mode, model: str, effort: str | None) -> Json:
     policy, sandbox = MODES[mode]
-    update: Json = {
+    return {
         "approvalPolicy": policy,
+        "sandboxPolicy": {"type": sandbox},
         "approvalsReviewer": "user",  # Or a configured reviewer would answer instead.
         "summary": "auto",  # Or the model is asked for no reasoning summaries.
         "collaborationMode": {
@@ -40,6 +28,3 @@ def settings(mode: Mode, model: str, effort: str | None, hide_home: bool) -> Jso
             "settings": {"model": model, "reasoning_effort": effort},
         },
     }
-    if hide_home and sandbox in _PROFILES:
-        return update | {"permissions": _PROFILES[sandbox][0]}
-    return update | {"sandboxPolicy": {"type": sandbox}}

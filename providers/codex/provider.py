@@ -23,7 +23,6 @@ class CodexProvider(Provider):
     kind = "codex"
     home_variable = "CODEX_HOME"
     usual_modes = tuple(MODES)
-    sandbox_works: bool | None = None  # Learned once, at the first turn.
 
     @property
     def home(self) -> Path:
