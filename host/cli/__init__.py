@@ -1,6 +1,8 @@
 """The `oysterun` command. A command's module is imported only when that command runs."""
 
+import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any
 
 import click
@@ -93,3 +95,5 @@ class _Commands(click.Group):
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def main() -> None:
     """Run coding agents on this machine, and drive them from a terminal, a browser or Matrix."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # An answer may not fit the locale's encoding.

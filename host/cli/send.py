@@ -71,10 +71,10 @@ def send(
     if detach:
         say(json.dumps(accepted) if as_json else accepted["message_id"])
         return
-    if session["state"] in ("working", "waiting") and not steer:
-        remark("Queued behind the running turn.")
     turn = _Turn(client, session["session_id"], accepted["message_id"], wait, as_json)
     try:
+        if session["state"] in ("working", "waiting") and not steer:
+            remark("Queued behind the running turn.")
         status = turn.follow(accepted["seq"])
     except (KeyboardInterrupt, click.Abort):
         status = turn.cancel()
@@ -118,11 +118,12 @@ class _Turn:
         try:
             while True:
                 for event in (batch := next(batches)):
+                    seq = event["seq"]
                     if status := self._take(event):
                         return status
                 # On connecting too: the turn ahead of this one may be the one that waits.
                 if not batch or any(event["type"] in ("approval", "question") for event in batch):
-                    self._settle()
+                    self._settle(seq)
         finally:
             self._end_line()
 
@@ -162,9 +163,10 @@ class _Turn:
         self._before.clear()
         return event["status"] if kind == "turn_end" else None
 
-    def _settle(self) -> None:
+    def _settle(self, seq: int) -> None:
+        """Deal with the open requests up to `seq`. A later one waits for the text before it."""
         for event in self._client.get("/session/pending", session_id=self._session_id)["events"]:
-            if (form := form_for(event)) is None or form.id in self._asked:
+            if (form := form_for(event)) is None or form.id in self._asked or event["seq"] > seq:
                 continue
             self._asked.add(form.id)
             self._end_line()

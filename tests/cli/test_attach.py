@@ -29,8 +29,11 @@ def test_history_is_recent_rendered_and_safe(live, session, terminal):
 def test_a_line_can_be_edited_continued_and_recalled(chat, session):
     chat.type(f"helo{LEFT}l\x05{ALT_ENTER}world\r")
     chat.expect("echo: hello world")
-    chat.type(f"gone{CTRL_C}")
-    wait_until(lambda: session.status()["state"] == "idle" and "gone" not in chat.text)
+    chat.expect("idle ·")
+    chat.type("gone")
+    chat.expect("> gone")
+    chat.type(CTRL_C)
+    wait_until(lambda: "gone" not in chat.text)
     chat.type(UP)
     wait_until(lambda: chat.text.count("> hello") == 2)
     chat.type("\r")

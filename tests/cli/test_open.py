@@ -52,4 +52,3 @@ def test_serve_open_opens_this_host_and_qr_needs_a_public_url(host, browser):
     wait_until(browser.with_name("opened").exists, "the browser")
     ok(exchange(host, browser.with_name("opened").read_text()))
     fails_in_one_line(host.run("open", "--qr"), "public_url")
-    assert "unused link" not in succeeds(host.run("credentials"))

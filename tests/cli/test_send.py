@@ -64,7 +64,7 @@ def test_ctrl_c_on_a_queued_message_spares_the_running_turn(live, session):
         assert b"Queued" in send.stderr.readline()
         send.send_signal(signal.SIGINT)
         assert send.wait(PATIENCE) == 1
-    assert {"state": "working", "queued": []}.items() <= session.status().items()
+    assert (session.status()["state"], session.status()["queued"]) == ("working", [])
 
 
 def test_steer_joins_the_running_turn(live, session):
@@ -85,9 +85,9 @@ def test_losing_the_host_is_an_error_and_no_hang(host):
 
 
 def test_a_script_leaves_an_approval_pending_and_says_how_to_answer(live, session):
-    done = live.run("send", session.id, "RUN echo ran", "--message-id=m")
+    done = live.run("send", session.id, "SAY first THEN RUN echo ran", "--message-id=m")
     [approval_id] = session.status()["pending"]
-    assert done.returncode == 1
+    assert (done.returncode, done.stdout) == (1, "first\n")
     assert "echo ran" in done.stderr
     assert f"oysterun approve {session.id} {approval_id}" in done.stderr
     behind = live.run("send", session.id, "behind it")
@@ -95,7 +95,7 @@ def test_a_script_leaves_an_approval_pending_and_says_how_to_answer(live, sessio
 
     assert "echo ran" in succeeds(live.run("status", session.id))
     succeeds(live.run("approve", session.id))
-    assert session.turn("m").text == "done: ran"
+    assert session.turn("m").text == "firstdone: ran"
     fails_in_one_line(live.run("approve", session.id), "No approval is open")
 
 

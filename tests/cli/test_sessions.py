@@ -79,8 +79,7 @@ def test_restart_fresh_goes_on_without_a_lost_context(host):
     session = host.session()
     session.ask("hello")
     session.do("stop")
-    for path in fake.state.glob(f"*{session.status()['provider_session_id']}*"):
-        path.unlink()
+    (fake.state / "conversations" / f"{session.status()['provider_session_id']}.json").unlink()
     refused = host.run("restart", session.id)
     assert refused.returncode == 1
     assert "--fresh" in refused.stderr

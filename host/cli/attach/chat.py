@@ -1,7 +1,7 @@
 """The chat's state: what the events have said, and what the user does."""
 
 import asyncio
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from prompt_toolkit.formatted_text import StyleAndTextTuples
@@ -164,9 +164,9 @@ class Chat:
         return True
 
     def interrupt(self) -> bool:
-        if busy := self._link.session["state"] in ("starting", "working", "waiting"):
-            self._act(slash.Action("/session/interrupt"), "")
-        return busy
+        # Whatever the state: a message sent a moment ago may not have changed it yet.
+        self._act(slash.Action("/session/interrupt"), "")
+        return self._link.session["state"] in ("starting", "working", "waiting")
 
     def _answer(self, form: Form, line: str) -> None:
         if (fields := form.take(line)) is None:
@@ -183,8 +183,7 @@ class Chat:
     async def _perform(self, action: slash.Action, line: str) -> None:
         try:
             if action.route:
-                # Messages keep their order, but an interrupt never waits behind a slow restart.
-                async with nullcontext() if not line else self._in_order:
+                async with self._in_order:
                     await self._link.post(action.route, **action.fields)
             if action.said:
                 self._page.aside(action.said)

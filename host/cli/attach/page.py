@@ -1,9 +1,11 @@
 """Typesets the conversation for the scrollback."""
 
 from markdown_it import MarkdownIt
-from rich.console import RenderableType
-from rich.markdown import Markdown
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.markdown import CodeBlock, Markdown
 from rich.padding import Padding
+from rich.segment import Segment, Segments
+from rich.syntax import Syntax
 from rich.text import Text
 
 from host.cli.attach.blocks import Blocks
@@ -13,10 +15,22 @@ from logs.redaction import strip_escapes
 
 _OUTPUT_LINES = 3
 _DIFF_LINES = 20
+_LONGEST_BLOCK = 50_000  # Characters. Typesetting more would freeze the keyboard.
 _STYLES = {"note": "dim", "warning": "yellow", "error": "red"}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 # rich's own parser takes `Vec<String>` for HTML, which it then leaves out.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
+
+
+class _Code(CodeBlock):
+    """Flush left, so that it can be copied as it is."""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield Syntax(str(self.text).rstrip(), self.lexer_name, theme=self.theme, word_wrap=True)
+
+
+class _Markdown(Markdown):
+    elements = Markdown.elements | {"fence": _Code, "code_block": _Code}
 
 
 class Page:
@@ -51,7 +65,9 @@ class Page:
         """An approval or a question, whole: nobody should allow what they cannot read."""
         heading, _, body = strip_escapes(text).partition("\n")
         self._put("card", Text(heading, "bold yellow"))
-        self._ready += map(_diff_line, body.splitlines())
+        detail, mark, diff = f"\n{body}".partition("\n--- ")
+        self._ready += detail.split("\n")[1:]
+        self._ready += map(_diff_line, (mark + diff).split("\n")[1:])
 
     def preview(self, lines: int) -> str:
         """The last rows of the block that is not ready yet."""
@@ -63,15 +79,18 @@ class Page:
         ready, self._ready = self._ready, []
         with self._console.capture() as captured:
             for renderable in ready:
-                self._console.print(renderable)
+                self._console.print(renderable, crop=False)
         return captured.get()
 
     def _add_block(self, block: str) -> None:
         if not block.strip():
             return
+        if len(block) > _LONGEST_BLOCK:
+            self._put("block", Segments([Segment(block.rstrip()), Segment.line()]))
+            return
         style = "dim italic" if self._streaming == "thought" else "none"
         # No hyperlinks: a link's label could then hide where it leads.
-        markdown = Markdown("", code_theme="ansi_dark", style=style, hyperlinks=False)
+        markdown = _Markdown("", code_theme="ansi_dark", style=style, hyperlinks=False)
         markdown.parsed = _PARSER.parse(block)
         rows = self._console.render_lines(markdown, pad=False)
         lines = [Text.assemble(*((s.text, s.style or "") for s in row)) for row in rows]
