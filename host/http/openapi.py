@@ -3,21 +3,22 @@
 import functools
 import inspect
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from http import HTTPStatus
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 from aiohttp import web
 
 from host import __version__
-from host.http.messages import ErrorReply
+from host.http.messages import ErrorReply, Readiness
 from host.http.routing import ROUTES, Route, Routes
 from sessions.faults import FAULTS
 
 Json = dict[str, Any]
 
 _SCHEMAS = "#/components/schemas/"
+_EVENT_STREAM = "text/event-stream"
 _ERROR_STATUSES = sorted({fault.status for fault in FAULTS.values()})
 
 routes = Routes()
@@ -39,6 +40,7 @@ def document(table: Sequence[Route]) -> Json:
     references, schemas = msgspec.json.schema_components(types, ref_template=_SCHEMAS + "{name}")
     schema_of = dict(zip(types, references, strict=True))
     schemas["ErrorBody"]["properties"]["code"]["enum"] = list(FAULTS)
+    _require_what_is_always_sent(table, schemas)
     paths: dict[str, Json] = {}
     for route in table:
         operation = _describe(route) | _request(route, schema_of.get(route.takes), schemas)
@@ -70,6 +72,27 @@ def document(table: Sequence[Route]) -> Json:
     }
 
 
+def _require_what_is_always_sent(table: Sequence[Route], schemas: Json) -> None:
+    """msgspec calls a field with a default optional, which holds only for what a client sends."""
+    taken = {struct for route in table for struct in _structs(route.takes)}
+    given = {
+        struct for kind in (ErrorReply, *(r.gives for r in table)) for struct in _structs(kind)
+    }
+    whole = {s.__name__ for s in given - taken if not s.__struct_config__.omit_defaults}
+    for schema in schemas.values():
+        if schema["title"] in whole:
+            schema["required"] = list(schema["properties"])
+
+
+def _structs(kind: Any) -> Iterator[type[msgspec.Struct]]:
+    parts = get_args(kind)
+    if isinstance(kind, type) and issubclass(kind, msgspec.Struct):
+        yield kind
+        parts = tuple(field.type for field in msgspec.structs.fields(kind))
+    for part in parts:
+        yield from _structs(part)
+
+
 def _describe(route: Route) -> Json:
     summary, _, more = (inspect.getdoc(route.handler) or "").partition("\n\n")
     words = re.findall(r"[a-z]+", route.path) or ["root"]
@@ -84,23 +107,25 @@ def _describe(route: Route) -> Json:
 def _request(route: Route, takes: Json | None, schemas: Json) -> Json:
     if route.status == HTTPStatus.SWITCHING_PROTOCOLS:
         return {"x-client-messages": takes}
+    struct = schemas[takes["$ref"].removeprefix(_SCHEMAS)] if takes else {"properties": {}}
     if takes and route.method != "GET":
-        return {"requestBody": {"required": True, "content": _content("application/json", takes)}}
+        content = _content("application/json", takes)
+        return {"requestBody": {"required": bool(struct["required"]), "content": content}}
     parameters = [
         {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
         for name in re.findall(r"{(\w+)}", route.path)
     ]
-    if takes:
-        query = schemas[takes["$ref"].removeprefix(_SCHEMAS)]
-        parameters += (
-            {
-                "name": name,
-                "in": "query",
-                "required": name in query["required"],
-                "schema": _without_null(field),
-            }
-            for name, field in query["properties"].items()
-        )
+    parameters += (
+        {
+            "name": name,
+            "in": "query",
+            "required": name in struct["required"],
+            "schema": _without_null(field),
+        }
+        for name, field in struct["properties"].items()
+    )
+    if route.content_type == _EVENT_STREAM:
+        parameters.append({"name": "Last-Event-ID", "in": "header", "schema": {"type": "integer"}})
     return {"parameters": parameters}
 
 
@@ -118,8 +143,13 @@ def _responses(route: Route, gives: Json | None) -> Json:
         success["x-server-messages"] = gives
     elif route.status < HTTPStatus.MULTIPLE_CHOICES:
         success["content"] = _content(route.content_type, gives or {})
+    if route.content_type == _EVENT_STREAM:
+        success["description"] = "Endless. The schema is that of each event's `data`."
     errors = {str(s): {"$ref": f"#/components/responses/Error{s}"} for s in _ERROR_STATUSES}
-    return {str(route.status): success, **errors}
+    responses = {str(route.status): success, **errors}
+    if route.gives is Readiness:  # The one failure that is a report, and not an error.
+        responses["503"] = success | {"description": "Not ready."}
+    return responses
 
 
 def _error(status: int, schema: Json) -> Json:
