@@ -1,5 +1,6 @@
 """Bundles the web app into host/app/static when the package is built or installed."""
 
+import json
 import shutil
 import subprocess
 from pathlib import Path
@@ -21,8 +22,9 @@ class BundleApp(BuildHookInterface):  # type: ignore[type-arg]
             raise SystemExit(NO_NODE)
         commands = [["run", "build"]]
         if not _is_installed(web):
-            # An editable install is a developer's, who also needs the checkers.
-            extent = "--include=dev" if version == "editable" else "--omit=dev"
+            # A developer also needs the checkers, and `npm ci` removes what it does not install.
+            developing = version == "editable" or (web / "node_modules").exists()
+            extent = "--include=dev" if developing else "--omit=dev"
             commands.insert(0, ["ci", extent, "--ignore-scripts", "--no-audit", "--no-fund"])
         for command in commands:
             if subprocess.run([npm, *command], cwd=web, check=False).returncode:
@@ -32,6 +34,14 @@ class BundleApp(BuildHookInterface):  # type: ignore[type-arg]
 
 
 def _is_installed(web: Path) -> bool:
-    """Whether npm has installed the packages since the lock file last changed."""
+    """Whether node_modules has the locked version of everything that the bundle needs."""
     record = web / "node_modules/.package-lock.json"
-    return record.exists() and record.stat().st_mtime >= (web / "package-lock.json").stat().st_mtime
+    if not record.exists():
+        return False
+    installed = json.loads(record.read_bytes())["packages"]
+    locked = json.loads((web / "package-lock.json").read_bytes())["packages"]
+    return all(
+        installed.get(path, {}).get("version") == package["version"]
+        for path, package in locked.items()
+        if path and not (package.get("dev") or package.get("optional"))
+    )

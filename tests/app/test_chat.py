@@ -130,7 +130,7 @@ def test_the_mode_model_and_effort_can_be_switched(chat):
         switch = chat.page.get_by_label(label, exact=True)
         with chat.page.expect_response("**/session/update"):
             other = switch.locator("option:not(:checked, :disabled)").first
-            [chosen[label.lower()]] = switch.select_option(other.get_attribute("value"))
+            [chosen[label.lower()]] = switch.select_option(other.evaluate("node => node.value"))
         assert chat.session.status()[label.lower()] == chosen[label.lower()]
     chat.say("MODEL")
     expect(chat.answers).to_have_text([f"model: {chosen['model']}"])

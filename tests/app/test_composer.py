@@ -29,16 +29,21 @@ def test_a_draft_survives_a_reload_and_a_lost_reply_without_doubling(chat):
     chat.page.reload()
     expect(chat.composer).to_have_value("half a thought")
 
-    def lose_the_reply(route):
-        chat.host.post("/session/send", **route.request.post_data_json)
-        route.abort()
+    lost = []
+    chat.page.route(
+        "**/session/send",
+        lambda route: (lost.append(route.request.post_data_json), route.abort()),
+        times=2,
+    )
+    for _ in range(2):
+        chat.composer.press("Enter")
+        expect(chat.page.get_by_role("alert")).to_contain_text("Not sent")
+        chat.page.reload()
+        expect(chat.composer).to_have_value("half a thought")
+    assert lost[0]["message_id"] == lost[1]["message_id"]
 
-    chat.page.route("**/session/send", lose_the_reply, times=1)
-    chat.composer.press("Enter")
-    expect(chat.page.get_by_role("alert")).to_contain_text("Not sent")
-    chat.page.reload()
-    expect(chat.composer).to_have_value("half a thought")
-    chat.composer.press("Enter")
+    chat.host.post("/session/send", **lost[0])  # It did arrive; only the reply was lost.
+    expect(chat.composer).to_have_value("")
     chat.say("next")
     expect(chat.answers).to_have_text(["echo: half a thought", "echo: next"])
     chat.page.reload()

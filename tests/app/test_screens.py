@@ -26,7 +26,8 @@ SERIOUS = """async () => (await axe.run({ resultTypes: ["violations"] })).violat
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html.slice(0, 200)}`))"""
 TOO_WIDE = """[...document.querySelectorAll("body, .scroll, .dock, .topbar")]
-    .filter((box) => box.scrollWidth > box.clientWidth).map((box) => `too wide: ${box.className}`)"""
+    .filter((box) => box.scrollWidth > box.clientWidth)
+    .map((box) => `too wide: ${box.className}`)"""
 
 
 def screens(host, app):

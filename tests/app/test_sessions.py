@@ -34,7 +34,7 @@ def test_a_session_is_found_renamed_stopped_restarted_and_deleted(chat):
     chat.session.ask("the quick marmoset")
     chat.host.session(name="other")
     chat.choose("Rename")
-    chat.page.get_by_label("Name").fill("zoo")
+    chat.page.get_by_label("Name", exact=True).fill("zoo")
     chat.page.keyboard.press("Enter")
     expect(chat.entries).to_have_text(["other", "zoo"])
 

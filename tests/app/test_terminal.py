@@ -10,7 +10,8 @@ def test_the_terminal_has_colours_resizes_and_survives_a_reload(open_app):
     app = open_app()
     app.open_terminal()
     app.run(r"kept=$((6 * 7)); printf '\033[31m%s\033[0m\n' red$kept; echo wide=$(stty size)")
-    expect(app.screen.locator(".xterm-fg-1")).to_contain_text("red42")
+    red = re.compile(r"rgb\(2\d\d, \d\d?, \d\d?\)")
+    expect(app.screen.get_by_text("red42")).to_have_css("color", red)
     expect(app.screen).to_contain_text(re.compile(r"wide=\d+ 1\d\d"))
 
     app.page.set_viewport_size({"width": 900, "height": 600})

@@ -103,9 +103,10 @@ function useDroppedFiles(draft: Draft): void {
 
 export function Chat({ session }: { session: Session }) {
   const { session_id, state, model } = session;
-  const feed = useMemo(() => new Feed(session_id), [session_id]);
-  useLayoutEffect(() => () => feed.close(), [feed]);
   const draft = Draft.of(session_id);
+  const feed = useMemo(() => new Feed(session_id, (id) => draft.confirm(id)), [draft]);
+  useLayoutEffect(() => () => feed.close(), [feed]);
+
   useDroppedFiles(draft);
   const [jumps, setJumps] = useState(0);
   // An agent may announce its commands some time after it starts, so ask again at each slash.

@@ -62,6 +62,18 @@ export class Draft {
     this.unconfirmed = undefined;
   }
 
+  /** The host has this message, so it is a draft no longer. */
+  confirm(id: string): void {
+    if (this.unconfirmed?.id === id && this.unconfirmed.text === this.text.peek()) {
+      this.problem.value = "";
+      this.setImages([]);
+      this.write("");
+    } else if (this.sending.some((message) => message.id === id)) {
+      this.sending = this.sending.filter((message) => message.id !== id);
+      this.write(this.text.peek());
+    }
+  }
+
   /** Clears the draft at once, and puts it back if the host does not take it. */
   send(steer: boolean): void {
     if (this.empty) return;
@@ -76,9 +88,9 @@ export class Draft {
       const { session_id } = this;
       try {
         await post("/session/send", { session_id, text, images, message_id: id, steer });
-        this.sending.shift();
-        this.write(this.text.value);
+        this.confirm(id);
       } catch (error) {
+        if (this.sending[0]?.id !== id) return; // Its event came, though its reply did not.
         this.setImages([...images, ...this.images.value]);
         this.unconfirmed = this.sending.shift();
         this.problem.value = `Not sent. ${errorBody(error).message}`;

@@ -28,7 +28,10 @@ export class Feed {
   private paintTimer: number | undefined;
   private readonly stopListening: () => void;
 
-  constructor(private readonly session_id: string) {
+  constructor(
+    private readonly session_id: string,
+    private readonly onUserMessage: (id: string) => void,
+  ) {
     this.stopListening = listen((message) => {
       if (message.type === "hello") void this.resume();
       if (message.type === "events" && message.session_id === session_id) this.take(message.events);
@@ -101,11 +104,16 @@ export class Feed {
 
   private prepend(page: SessionEvent[]): void {
     const events: SessionEvent[] = [];
-    for (const event of page.concat(this.events)) appendJoined(events, event);
+    for (const event of page.concat(this.events)) this.keep(events, event);
     this.events = events;
     const older = this.pending.filter(({ seq }) => seq < this.first);
     this.folded = new Timeline(events, older);
     this.version.value++;
+  }
+
+  private keep(events: SessionEvent[], event: SessionEvent): void {
+    appendJoined(events, event);
+    if (event.type === "user_message") this.onUserMessage(event.message_id);
   }
 
   private take(events: SessionEvent[]): void {
@@ -114,7 +122,7 @@ export class Feed {
       if (!this.folded || event.seq !== this.last + 1) continue;
       this.last = event.seq;
       this.heard = Date.now();
-      appendJoined(this.events, event);
+      this.keep(this.events, event);
       this.folded.add(event);
     }
     if (this.paintTimer === undefined) this.paint();
