@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import TypeVar
 
+import msgspec
 from aiohttp import WSCloseCode, web
 
 from host.http.access import bearer, is_accepted
@@ -66,11 +67,15 @@ async def open_socket(
             await asyncio.wait_for(socket.close(code=code, drain=False), 1)
 
     token, message = bearer(http), None
-    with suppress(HostError, TypeError, TimeoutError):
-        skipped = optional and token is not None
-        message = (
-            first() if skipped else decode(await socket.receive_str(timeout=_AUTH_TIMEOUT), first)
-        )
+    if optional and token is not None:
+        message = first()
+    else:
+        try:
+            message = decode(await socket.receive_str(timeout=_AUTH_TIMEOUT), first)
+        except HostError as error:  # Or a mistyped field would look like a wrong credential.
+            await socket.send_json({"type": "error", "error": msgspec.to_builtins(error.body)})
+        except (TypeError, TimeoutError):
+            pass
     token = token or getattr(message, "token", None)
     if message is None or not is_accepted(http.app, token):
         await close(UNAUTHORIZED)
