@@ -79,6 +79,7 @@ class Agent(ABC):
     def __init__(self, provider: "Provider") -> None:
         self.provider = provider
         self.wire = Connection(self, provider.site.redact, provider.settings.ready_timeout)
+        self.can_resume = True
         self.version: str | None = None
         self.conversation_id: str | None = None
         self.choices = Choices()  # As the agent reports them.
@@ -279,12 +280,3 @@ class Agent(ABC):
             if text := "".join(self._pieces):
                 self._events.append(self._piece_kind(text))
             self._pieces.clear()
-
-
-def not_offered(param: str, value: str, offered: list[Any]) -> ProviderError:
-    return ProviderError(
-        "invalid_request",
-        f"This agent does not offer the {param} `{value}`.",
-        hint=f"Choose one of: {', '.join(offered)}." if offered else f"Leave out `{param}`.",
-        param=param,
-    )

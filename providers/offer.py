@@ -1,7 +1,10 @@
 """What an agent lets the user choose, and what it can be sent."""
 
+from collections.abc import Sequence
+
 import msgspec
 
+from providers.errors import ProviderError
 from providers.events import Mode
 
 
@@ -17,13 +20,6 @@ class Command(msgspec.Struct, frozen=True):
     description: str = ""
 
 
-class Offer(msgspec.Struct):
-    models: list[Model] = []
-    efforts: list[str] = []
-    modes: list[Mode] = []
-    commands: list[Command] = []
-
-
 class Choices(msgspec.Struct, frozen=True):
     """A model, reasoning effort and mode. `None` leaves one as it is."""
 
@@ -35,6 +31,29 @@ class Choices(msgspec.Struct, frozen=True):
         return Choices(
             newer.model or self.model, newer.effort or self.effort, newer.mode or self.mode
         )
+
+
+class Offer(msgspec.Struct):
+    models: list[Model] = []
+    efforts: list[str] = []
+    modes: list[Mode] = []
+    commands: list[Command] = []
+
+    def check(self, choices: Choices) -> None:
+        """Only the agent can judge a model, or an effort for a model that it is not yet using."""
+        if choices.mode and choices.mode not in self.modes:
+            raise not_offered("mode", choices.mode, self.modes)
+        if choices.effort and not choices.model and choices.effort not in self.efforts:
+            raise not_offered("effort", choices.effort, self.efforts)
+
+
+def not_offered(param: str, value: str, offered: Sequence[str]) -> ProviderError:
+    return ProviderError(
+        "invalid_request",
+        f"This agent does not offer the {param} `{value}`.",
+        hint=f"Choose one of: {', '.join(offered)}." if offered else f"Leave out `{param}`.",
+        param=param,
+    )
 
 
 class Image(msgspec.Struct, frozen=True):

@@ -58,6 +58,7 @@ class Standby:
             and spare.fingerprint == _fingerprint([*spare.fingerprint])
             and spare.fingerprint.keys() >= {*_sources(provider, launch)}
         )
+        spare.agent.auth_state = "unknown"  # Some logins change with no file to show it.
         return spare if spare.taken else None
 
     def refill(self, provider: Provider) -> None:

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
+from msgspec import UNSET
+
 from logs.clock import timestamp
 from logs.startup import PathSummary, StartupEvent, StartupRecord
 from providers.commands import Launch
@@ -54,8 +56,13 @@ class Attempt:
         self.provider, self.stages = provider, Stages(self._announce)
         self.tried.append(TraceAttempt(provider=provider.name, model=model))
         self.tried[-1].stages = self.stages.timings
-        for key in ("resolved_command", "path_summary", "standby", "standby_age_ms"):
+        self.note_standby(None)
+        for key in ("resolved_command", "path_summary"):
             self.known.pop(key, None)
+
+    def note_standby(self, age_ms: float | None) -> None:
+        used = self.tried[-1].standby = age_ms is not None
+        self.known |= {"standby": used or UNSET, "standby_age_ms": age_ms if used else UNSET}
 
     def resolved(self, launch: Launch) -> None:
         self.known["resolved_command"] = str(launch)

@@ -29,8 +29,13 @@ class Inbox:
         if (seq := self.seq_of(message_id)) is None:
             raise HostError("not_found", "There is no such message.", param="message_id")
         key = self._timeline.key
-        message = msgspec.json.decode(self._store.event(key, seq), type=UserMessage)
-        return Prompt(message.text, self._store.images(key, seq))
+        try:
+            message = msgspec.json.decode(self._store.event(key, seq), type=UserMessage)
+            return Prompt(message.text, self._store.images(key, seq))
+        except ValueError:
+            raise HostError(
+                "not_found", "The stored message is damaged.", hint="Send it again."
+            ) from None
 
     def accept(self, message_id: str, prompt: Prompt, steering: bool) -> int:
         record = self._timeline.record

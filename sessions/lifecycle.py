@@ -11,7 +11,7 @@ from providers.offer import Choices
 from sessions import pipeline
 from sessions.attempt import Attempt, Kind
 from sessions.events import Error, SessionState
-from sessions.faults import HostError
+from sessions.faults import ErrorBody, HostError
 from sessions.jobs import Job
 from sessions.pipeline import Runtime
 from sessions.records import Candidate, TraceAttempt
@@ -27,6 +27,7 @@ class Lifecycle:
         self.lock = trio.StrictFIFOLock()
         self.runtime: Runtime | None = None
         self.starting = False
+        self.death: ErrorBody | None = None  # Of the process, left for the open turn to report.
         # The state while there is no process.
         self.rest: SessionState = "failed" if session.record.info.state == "failed" else "stopped"
         self.last_active = trio.current_time()
@@ -144,7 +145,7 @@ class Lifecycle:
     def adopt(self, runtime: Runtime) -> None:
         """The start is in the history, and from here on the process is this session's."""
         runtime.attempt.known["history_written"] = True
-        self.runtime, self.rest = runtime, "stopped"
+        self.runtime, self.rest, self.death = runtime, "stopped", None
         self.last_active = trio.current_time()
         pipeline.remember_offer(self._services, runtime.agent)
         runtime.agent.listen(self._session.listener(runtime.agent))
@@ -169,9 +170,11 @@ class Lifecycle:
         session.asks.expire()
         if wire.failure is not None:
             runtime.log_failure(error := wire.error())
-            if session.record.turn is None:  # Otherwise it is the turn's error.
-                failure = HostError.from_provider(error, runtime.agent.provider.name)
-                session.timeline.add(Error(failure.body))
+            death = HostError.from_provider(error, runtime.agent.provider.name).body
+            if session.record.turn is None:
+                session.timeline.add(Error(death))
+            else:
+                self.death = death
         session.settle()
 
     async def _supervise(self, runtime: Runtime) -> None:
@@ -190,8 +193,9 @@ class Lifecycle:
 
     async def _stop_if_idle(self, runtime: Runtime) -> None:
         checked = self.last_active = trio.current_time()
-        session = self._session
-        if session.busy or await runtime.agent.has_background_work():
+        session, agent = self._session, runtime.agent
+        would_forget = session.record.answered and not agent.can_resume
+        if would_forget or session.busy or await agent.has_background_work():
             return
         # Anything may have happened during that look.
         if self.runtime is runtime and self.last_active == checked and not session.busy:

@@ -58,6 +58,9 @@ class SessionListener:
         if (now.mode, agent.mode_label) != (info.mode, self._mode_label):
             self._mode_label = agent.mode_label
             session.notify("mode", f"The mode is now {now.mode or agent.mode_label}.")
+        if agent.conversation_id not in (None, info.provider_session_id):
+            info.provider_session_id = agent.conversation_id
+            session.timeline.touch()
         reported = (now.model, now.effort, now.mode, agent.auth_state)
         if reported != (info.model, info.effort, info.mode, info.auth_state):
             # What changes under a running session, as by /model, is to survive a restart too.

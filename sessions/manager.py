@@ -7,7 +7,6 @@ from weakref import WeakValueDictionary
 import msgspec
 import trio
 
-from logs.clock import timestamp
 from logs.startup import HostLog
 from providers.errors import ProviderError
 from providers.launcher import open_launcher
@@ -153,9 +152,7 @@ class Sessions:
             raise HostError.from_provider(error, name) from None
 
     async def check_storage(self) -> None:
-        """A real write, since reading goes on working on a full disk."""
-        self._services.journal.flush()
-        self.store.put_value("checked", timestamp().encode())
+        self._services.check_storage()
 
     def recover(self) -> None:
         for key, record in self.store.running().items():

@@ -89,19 +89,16 @@ async def _start(services: Services, attempt: Attempt, opening: Opening) -> Agen
         login = Job(services.nursery, lambda: _check_login(services, attempt, launch))
     else:
         attempt.log("preflight_pass", success=True, phase=attempt.stages.current)
-    agent = spare
+    agent = None
     try:
         trusted = opening.trusted or _is_trusted(services, provider, opening.cwd)
-        attempt.stages.limit(provider.settings.ready_timeout)
-        if agent is None:
-            agent = await provider.spawn(services.launcher, launch, attempt.stages, cwd=opening.cwd)
-        await agent.open(replace(opening, trusted=trusted), attempt.stages)
+        agent = await _ready(services, attempt, launch, spare, replace(opening, trusted=trusted))
         checked = await login.result() if login else "unknown"
     except BaseException as error:
         if login is not None:
             await login.abort()
-        if agent is not None:
-            await agent.abandon(error)
+        if left := agent or spare:
+            await left.wire.close()
         if isinstance(error, ProviderError):
             error.redact(services.site.redact)
             exited = error.code == "provider_exited"
@@ -124,6 +121,24 @@ async def _start(services: Services, attempt: Attempt, opening: Opening) -> Agen
     return agent
 
 
+async def _ready(
+    services: Services, attempt: Attempt, launch: Launch, spare: Agent | None, opening: Opening
+) -> Agent:
+    provider, stages = attempt.provider, attempt.stages
+    stages.limit(provider.settings.ready_timeout)
+    agent = spare or await provider.spawn(services.launcher, launch, stages, cwd=opening.cwd)
+    try:
+        await agent.open(opening, stages)
+        return agent
+    except BaseException as error:
+        await agent.abandon(error)
+        if not (spare and spare.wire.failure and isinstance(error, ProviderError)):
+            raise
+    attempt.note_standby(None)  # The spare died in our hands, which says nothing of a new process.
+    await provider.preflight(services.launcher, launch, stages)
+    return await _ready(services, attempt, launch, None, opening)
+
+
 async def _preflight(services: Services, attempt: Attempt) -> tuple[Launch, Agent | None]:
     provider = attempt.provider
     attempt.log("preflight_start", phase="command_resolution")
@@ -131,8 +146,7 @@ async def _preflight(services: Services, attempt: Attempt) -> tuple[Launch, Agen
         launch = provider.resolve(attempt.stages)
         attempt.resolved(launch)
         if spare := services.standby.take(provider, launch):
-            attempt.known |= {"standby": True, "standby_age_ms": milliseconds_since(spare.born)}
-            attempt.tried[-1].standby = True
+            attempt.note_standby(milliseconds_since(spare.born))
             return launch, spare.agent
         await provider.preflight(services.launcher, launch, attempt.stages)
     except ProviderError as error:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import trio
 
+from logs.clock import timestamp
 from logs.startup import HostLog
 from providers.events import Mode
 from providers.launcher import Launcher
@@ -47,6 +48,11 @@ class Services:
             known = ", ".join([*self.providers, *self.policy.aliases])
             raise invalid("provider", f"There is no provider named {name!r}. There are: {known}.")
         return self.providers[name]
+
+    def check_storage(self) -> None:
+        """A real write, since reading goes on working on a full disk."""
+        self.journal.flush()
+        self.store.put_value("checked", timestamp().encode())
 
     def take_place(self, session_id: str) -> None:
         if session_id not in self.places and len(self.places) >= self.policy.max_sessions:

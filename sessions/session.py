@@ -6,14 +6,14 @@ from collections.abc import Awaitable, Callable
 import msgspec
 import trio
 
-from providers.agent import Agent, not_offered
+from providers.agent import Agent
 from providers.asks import Answers
 from providers.errors import ProviderError
 from providers.events import Approval, Decision, Notice, Question
 from providers.offer import Choices, Offer, Prompt
-from providers.stages import Stages
 from sessions import images
 from sessions.asks import Asks
+from sessions.choices import choose
 from sessions.events import SessionState, State, TurnEnd
 from sessions.faults import HostError, invalid
 from sessions.inbox import Inbox
@@ -134,7 +134,7 @@ class Session:
         turn.has_output = True  # Another candidate would not get this message.
         async with self._steering:
             taken = False
-            if (agent := turn.agent) is not None:
+            if (agent := turn.agent) and agent.wire.open and not turn.interrupted:
                 try:
                     taken = await agent.steer(prompt)
                 except ProviderError:
@@ -201,41 +201,12 @@ class Session:
 
     async def update(self, name: str | None, choices: Choices) -> None:
         if choices != Choices():
-            await Job(self.services.nursery, lambda: self._choose(choices)).result()
+            await Job(self.services.nursery, lambda: choose(self, choices)).result()
         if name is not None:
             with self.timeline.atomically():
                 self.record.info.name = name
                 self.timeline.touch()
         await self.services.store.database.sync()
-
-    async def _choose(self, choices: Choices) -> None:
-        async with self.lifecycle.lock:
-            self.services.journal.flush()  # On a full disk, refuse before the agent is changed.
-            runtime, provider = (
-                self.lifecycle.runtime,
-                self.services.provider(self.record.info.provider),
-            )
-            try:
-                if runtime is not None and self.lifecycle.running:
-                    with Stages().waiting("the change", provider.settings.ready_timeout):
-                        await runtime.agent.configure(choices)
-                elif choices.mode and choices.mode not in provider.offer.modes:
-                    raise not_offered("mode", choices.mode, provider.offer.modes)
-            except ProviderError as error:
-                error.redact(self.services.site.redact)
-                error.stage = None
-                raise HostError.from_provider(error, provider.name) from None
-            finally:
-                if runtime is not None:
-                    runtime.agent.changed()
-            with self.timeline.atomically():
-                record, info = self.record, self.record.info
-                record.chosen = record.chosen.updated(choices)
-                record.mode_required |= choices.mode is not None
-                if runtime is None:
-                    shown = Choices(info.model, info.effort, info.mode).updated(choices)
-                    info.model, info.effort, info.mode = shown.model, shown.effort, shown.mode
-                self.timeline.touch()
 
     # The process
 
@@ -244,6 +215,7 @@ class Session:
 
     async def restart(self, fresh: bool = False) -> StartResult:
         check_folder(self.record.info.cwd)  # Before ending a process that could not be replaced.
+        self.services.check_storage()
 
         async def relaunch() -> None:
             turn = self._cut_short()
@@ -284,6 +256,7 @@ class Session:
         self.inbox.hold()
         if self.turn is not None:
             self.turn.interrupt(grace=0)
+        self.asks.expire()
         return self.turn
 
     def _refuse_if_leaving(self) -> None:

@@ -40,8 +40,10 @@ class Turn:
         self.interrupted = True
         if self.agent is not None:
             self.agent.interrupt()
-        deadline = trio.current_time() + (grace if self.agent else 0)
-        self._scope.deadline = min(self._scope.deadline, deadline)
+        if self.agent is not None and grace:
+            self._scope.deadline = min(self._scope.deadline, trio.current_time() + grace)
+        else:
+            self._scope.cancel()
 
     def retrying(self, error: ProviderError) -> None:
         """Left alone, an agent can retry for minutes while another candidate could answer."""
@@ -133,6 +135,9 @@ class Turn:
         record.turn, record.fallbacks = None, []
         record.answered |= status == "completed"
         session.timeline.touch(TurnEnd(self.message_id, status, trace_id))
+        death, session.lifecycle.death = session.lifecycle.death, None
+        if death is not None and failure is None:  # It came just after the turn's own end.
+            session.timeline.add(Error(death))
         if status == "completed" and record.info.auth_state == "auth_required":
             session.lifecycle.report_login("authenticated")
         elif failure and failure.code == "provider_authentication_failed":

@@ -1,17 +1,18 @@
 """An ACP agent with one session."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import msgspec
 
 from providers.acp import updates
 from providers.acp.options import Options, Setting
-from providers.agent import CLIENT, MALFORMED, Agent, Json, Opening, not_offered
+from providers.agent import CLIENT, MALFORMED, Agent, Json, Opening
 from providers.errors import ProviderError
 from providers.events import Mode, PlanStep, Text, Thought, Tool, Usage
 from providers.folders import lookup
-from providers.offer import Choices, Conversation, Prompt
+from providers.offer import Choices, Conversation, Prompt, not_offered
 from providers.rpc import Refusal
 from providers.stages import Stages
 
@@ -47,6 +48,8 @@ class AcpAgent(Agent):
         self.usage = Usage()
         self._handshake: Json = {}
         self._where: Json = {}  # What session/new and session/load have in common.
+        self._opening = Opening("", Choices())
+        self._blank = True  # Whether no prompt has been taken yet.
         self._interrupted = False
 
     async def initialize(self) -> None:
@@ -57,6 +60,7 @@ class AcpAgent(Agent):
             message = f"The agent speaks version {version} of ACP, and the host version 1."
             raise ProviderError("provider_request_rejected", message)
         self.version = str(lookup(self._handshake, "agentInfo", "version") or "") or None
+        self.can_resume = self._can("loadSession") or self._can("sessionCapabilities", "resume")
 
     def _can(self, *capability: str) -> bool:
         return lookup(self._handshake, "agentCapabilities", *capability) not in (None, False)
@@ -64,6 +68,7 @@ class AcpAgent(Agent):
     # Opening
 
     async def open(self, opening: Opening, stages: Stages) -> None:
+        self._opening, self.conversation_id = opening, None
         self._where = {"cwd": opening.cwd, "mcpServers": [], **self.extensions(opening)}
         if opening.conversation_id is not None:
             with stages.waiting("session/load"):
@@ -96,7 +101,7 @@ class AcpAgent(Agent):
         if copy:
             forked = await self._call("session/fork", {"sessionId": session_id, **self._where})
             session_id = _session_id(forked)
-        if not (self._can("loadSession") or self._can("sessionCapabilities", "resume")):
+        if not self.can_resume:
             message = "This agent cannot resume a conversation."
             raise ProviderError("provider_resume_unavailable", message)
         method = "session/load" if self._can("loadSession") else "session/resume"
@@ -121,15 +126,13 @@ class AcpAgent(Agent):
                 raise not_offered("model", choices.model, [])
             await self._set(self.options.model, choices.model, "session/set_model", "modelId")
         if choices.effort and choices.effort != self.options.effort.current:
-            if choices.effort not in self.offer.efforts:
-                raise not_offered("effort", choices.effort, self.offer.efforts)
+            self.offer.check(Choices(effort=choices.effort))
             await self._set(self.options.effort, choices.effort)
         if choices.mode:
             await self._set_mode(choices.mode)
 
     async def _set_mode(self, mode: Mode) -> None:
-        if mode not in self.offer.modes:
-            raise not_offered("mode", mode, self.offer.modes)
+        self.offer.check(Choices(mode=mode))
         await self._set(self.options.mode, self.options.modes[mode], "session/set_mode", "modeId")
 
     async def _set(self, setting: Setting, value: str, method: str = "", key: str = "") -> None:
@@ -159,21 +162,37 @@ class AcpAgent(Agent):
     async def prompt(self, prompt: Prompt) -> bool:
         self._interrupted = False
         self.begin_turn()
-        params = self._prompt_params(prompt)
+        blank, self._blank = self._blank, False
         try:
-            result = await self._call("session/prompt", params)
+            result = await self._call("session/prompt", self._prompt_params(prompt))
         except ProviderError as error:
-            if error.code != "provider_resume_unavailable" or self.conversation_id is None:
+            if error.code != "provider_resume_unavailable":
                 raise
             # The agent lost the session while it was idle, which proves the prompt was not taken.
-            choices = self.choices
-            await self._load(self.conversation_id)
-            await self.configure(choices)
+            await self._reopen(blank)
             if self._interrupted:
                 return False
-            result = await self._call("session/prompt", params)
+            result = await self._call("session/prompt", self._prompt_params(prompt))
         self._report_end(result)
         return result.get("stopReason") != "cancelled"
+
+    async def _reopen(self, blank: bool) -> None:
+        first, stages = self._opening, Stages()
+        again = replace(
+            first,
+            choices=first.choices.updated(self.choices),
+            conversation_id=self.conversation_id,
+            copy=False,
+            dispensable=blank and (first.dispensable or first.conversation_id is None),
+        )
+        stages.limit(self.provider.settings.ready_timeout)
+        try:
+            with self.muted():  # On the way it passes through settings that nobody chose.
+                await self.open(again, stages)
+        except ProviderError as error:
+            self.wire.fail(error)  # It has no session now, or one in an unknown mode.
+            raise
+        self.changed()
 
     def _report_end(self, result: Json) -> None:
         usage, self.usage = self.usage, Usage()

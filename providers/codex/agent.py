@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import trio
 
-from providers.agent import ASIDE_TIMEOUT, CLIENT, Agent, Json, Opening, not_offered
+from providers.agent import ASIDE_TIMEOUT, CLIENT, Agent, Json, Opening
 from providers.codex import modes
 from providers.codex.failures import resume_error, turn_error
 from providers.codex.items import Item
@@ -17,7 +17,7 @@ from providers.codex.requests import REQUESTS
 from providers.errors import ProviderError
 from providers.events import Tool
 from providers.folders import lookup
-from providers.offer import Choices, Command, Conversation, Model, Prompt
+from providers.offer import Choices, Command, Conversation, Model, Prompt, not_offered
 from providers.provider import Provider
 from providers.rpc import Refusal
 from providers.stages import Stages
@@ -187,8 +187,11 @@ class CodexAgent(Agent):
         return bool(status != "interrupted")
 
     async def steer(self, prompt: Prompt) -> bool:
-        await self.wire.until(lambda: bool(self._turn_id or self._outcome))
-        if (turn_id := self._turn_id) is not None:
+        try:
+            await self.wire.until(lambda: bool(self._turn_id or self._outcome))
+        except ProviderError:
+            return False
+        if (turn_id := self._turn_id) and self.wire.open and not self._interrupted:
             with suppress(Refusal):
                 await self._call(
                     "turn/steer", expectedTurnId=turn_id, input=await self._input(prompt)

@@ -17,7 +17,8 @@ _PAGE = """
             'kind', 'damaged', 'text', 'This event is damaged.'
         )), char(10)) AS BLOB)
     FROM (
-        SELECT id, type, data, json_valid(CAST(data AS TEXT)) AS whole FROM events
+        SELECT id, type, data, json_valid(CAST(data AS TEXT)) AND NOT instr(data, x'0a') AS whole
+        FROM events
         WHERE id > ? AND id < ? ORDER BY id {order} LIMIT ?
     )
 """

@@ -132,10 +132,10 @@ class Store:
         return rows[0][0] if rows else None
 
     def event(self, key: int, seq: int) -> bytes:
-        rows = self.database.query(
-            "SELECT data FROM events WHERE id = ?", events.first_id(key) + seq
+        page = events.read_page(
+            self.database, key, after=seq - 1, before=seq + 1, limit=1, budget=0
         )
-        return rows[0][0] if rows else b""
+        return page[0][2] if page else b""
 
     def images(self, key: int, seq: int) -> list[Image]:
         rows = self.database.query(
