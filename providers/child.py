@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from subprocess import PIPE
 from typing import Self, cast
@@ -30,6 +30,8 @@ class Child:
         )
         self.descriptors = [pipe.fileno() for pipe in self._pipes]
         self.on_release: Callable[[], None] = lambda: None
+        # Lets the conformance kit see what the agent itself left behind.
+        self.before_sweep: Callable[[set[psutil.Process]], Awaitable[None]] | None = None
         self.patience = sweep.STDIN_GRACE
         self._marker = marker
         self._ended = False
@@ -63,6 +65,8 @@ class Child:
             self.stdin.close()
             with trio.move_on_after(self.patience):
                 await self.process.wait()
+            if self.before_sweep is not None:
+                await self.before_sweep(tree)
             await trio.to_thread.run_sync(sweep.end, self._marker, tree, limiter=_SWEEPERS)
             self.process.kill()  # In case the sweep could not look, for want of descriptors.
             with trio.move_on_after(1):  # Even SIGKILL waits for a hung disk.

@@ -19,7 +19,7 @@ class Stages:
         self, announce: Callable[[str, StageStatus, float | None], None] = lambda *_: None
     ) -> None:
         self.timings: list[StageTiming] = []
-        self.current: str | None = None  # The stage that began last.
+        self.current: str | None = None  # The last stage to begin, of those that can fail.
         self._announce = announce
         self._ceiling = math.inf
         self._allowed = math.inf
@@ -29,9 +29,11 @@ class Stages:
         self._ceiling, self._allowed = trio.current_time() + seconds, seconds
 
     @contextmanager
-    def step(self, name: str) -> Iterator[None]:
+    def step(self, name: str, aside: bool = False) -> Iterator[None]:
         """A stage with no deadline. An error that leaves it is stamped with its name."""
-        began, self.current = time.perf_counter(), name
+        began = time.perf_counter()
+        if not aside:
+            self.current = name
         status: StageStatus = "failed"
         self._announce(name, "running", None)
         try:

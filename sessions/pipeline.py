@@ -161,7 +161,7 @@ async def _check_login(services: Services, attempt: Attempt, launch: Launch) -> 
     state: AuthState = "unknown"
     stage = str(attempt.provider.login_stage)
     try:
-        with attempt.stages.step(stage):
+        with attempt.stages.step(stage, aside=True):
             state = await attempt.provider.check_login(services.launcher, launch)
     finally:
         attempt.log("preflight_pass", success=True, phase=stage, auth_state=state)

@@ -41,7 +41,7 @@ class Gate:
         """A name that is not ours is how a page rebinds its own DNS name to this machine."""
         authority = http.headers.get("Host", "")
         name, local = _hostname(authority), http.get_extra_info("sockname", ("",))[0]
-        if name not in self._hosts and name != local:
+        if "@" in authority or "/" in authority or name not in {*self._hosts, local}:
             raise HostError("forbidden", "The Host header is not one of this host's names.")
         if "Origin" in http.headers and not self.allows_origin(http):
             raise HostError("forbidden", "This web origin is not allowed.")
