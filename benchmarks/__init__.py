@@ -1,0 +1,1 @@
+"""Speed and memory, beside a peer and the agents driven directly. See docs/performance.md."""
