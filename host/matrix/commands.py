@@ -13,8 +13,10 @@ from host.cli.output import remark, say
 from host.home import Home, write_private
 
 if TYPE_CHECKING:
+    from host.matrix.settings import MatrixSettings
     from host.matrix.wire import Login
 
+_WELL_KNOWN = ".well-known", "matrix", "client"
 _WARNING = (
     "Session rooms are not end-to-end encrypted. Whoever runs the homeserver can read them, and "
     "can act as an owner: that is, drive the agents on this machine."
@@ -63,13 +65,9 @@ def login(homeserver: str | None, user: str | None, owners: tuple[str, ...]) -> 
         raise Misuse(f"{wrong[0]!r} is not a user id, such as @me:example.org.")
 
     url, granted = asyncio.run(_log_in(url, user, password))
-    if granted.user_id in (settings.owners if settings else owners):
-        raise Failure(f"{granted.user_id} is an owner. Give the host an account of its own.")
-    if settings and settings.user_id != granted.user_id:
-        raise Failure(
-            f"That is {granted.user_id}, but matrix.user_id is {settings.user_id}. "
-            "Change the config file first."
-        )
+    if problem := _wrong_account(granted.user_id, settings, owners):
+        asyncio.run(_log_out(url, granted.access_token))
+        raise Failure(problem)
     file, config_file = token_file(settings, home), config_path() or home.config
     table = _table(url, granted.user_id, owners)
     try:
@@ -106,12 +104,13 @@ async def _log_in(url: str, user: str, password: str) -> tuple[str, "Login"]:
     from host.matrix.client import MatrixError, open_client
     from host.matrix.wire import Discovery, Login
 
-    with suppress(MatrixError):
-        async with open_client(url) as client:
-            found = await client.fetch("GET", ".well-known", "matrix", "client", gives=Discovery)
-        base = found.homeserver.base_url.rstrip("/")
-        if url.startswith("https://") and url_host(base) and not is_cleartext(base):
-            url = base
+    if url.startswith("https://"):
+        with suppress(MatrixError):
+            async with open_client(url) as client:
+                found = await client.fetch("GET", *_WELL_KNOWN, gives=Discovery)
+            base = found.homeserver.base_url.rstrip("/")
+            if url_host(base) and not is_cleartext(base):
+                url = base
     body = {
         "type": "m.login.password",
         "identifier": {"type": "m.id.user", "user": user},
@@ -123,6 +122,26 @@ async def _log_in(url: str, user: str, password: str) -> tuple[str, "Login"]:
             return url, await client.call("POST", "login", gives=Login, body=body)
     except MatrixError as error:
         raise Failure(f"The login failed. {error}") from None
+
+
+async def _log_out(url: str, token: str) -> None:
+    from host.matrix.client import MatrixError, open_client
+
+    with suppress(MatrixError):
+        async with open_client(url, token) as client:
+            await client.do("POST", "logout")
+
+
+def _wrong_account(
+    user_id: str, settings: "MatrixSettings | None", owners: tuple[str, ...]
+) -> str | None:
+    if user_id in (settings.owners if settings else owners):
+        return f"{user_id} is an owner. Give the host an account of its own."
+    if settings and settings.user_id != user_id:
+        return (
+            f"That is {user_id}, but matrix.user_id is {settings.user_id}. Change that key first."
+        )
+    return None
 
 
 def _table(url: str, user_id: str, owners: tuple[str, ...]) -> str:

@@ -45,11 +45,15 @@ async def _start(
     request = StartRequest(
         cwd=str(cwd),
         provider=provider,
-        # Whoever runs the homeserver can speak as an owner, so an agent started here always asks.
+        # Whoever runs the homeserver can speak as an owner, and must not get full access.
         mode="ask" if host.config.default_mode == "full_access" else None,
         request_id=request_id,
     )
-    return f"Started {_entry(await host.sessions.start(request), settings)}"
+    started = await host.sessions.start(request)
+    if started.mode == "full_access":  # An agent's own default, where it lacks the mode asked for.
+        await host.sessions.delete(started.session_id)
+        return f"{started.provider} starts with full access, so it cannot be started from here."
+    return f"Started {_entry(started, settings)}"
 
 
 def allowed_folder(folder: str, roots: list[str]) -> Path:

@@ -61,22 +61,22 @@ class Inbox:
                 await keep_trying(self._collect, self._rooms.report_sync)
 
     async def _collect(self) -> None:
-        tray, account = self._tray, self._account
+        tray, client = self._tray, self._account.client
         # After a failure, ask without waiting: the recovery should be known at once.
         wait, self._connected = self._connected, False
-        await account.verify()
+        await self._account.verify()
         try:
-            since, sync = tray.since, await next_sync(account, tray.since, wait=wait)
+            since, sync = tray.since, await next_sync(client, tray.since, wait=wait)
         except MatrixError as error:
             if not (error.status == 400 and error.final and tray.since):
                 raise
-            since, sync = None, await next_sync(account, None, wait=False)  # It forgot the token.
+            since, sync = None, await next_sync(client, None, wait=False)  # It forgot the token.
 
         updates = sync.rooms.leave | sync.rooms.join
         taken: list[tuple[str, wire.RoomEvent]] = []
         for room, update in updates.items():
             if self._rooms.owns(room):
-                events = await whole_timeline(account, room, update.timeline, since)
+                events = await whole_timeline(client, room, update.timeline, since)
                 taken += ((room, e) for e in events if since or e.origin_server_ts > tray.newest)
             elif room in sync.rooms.join and any(
                 map(self._made_here, wire.readable(update.timeline.events))
@@ -102,7 +102,7 @@ class Inbox:
     def _sort(self, room: str, event: wire.RoomEvent) -> None:
         if request := self._account.request_of(event):
             self._shown[room] = request
-        elif event.sender in self._account.settings.owners:
+        elif event.sender in self._account.settings.owners and event.state_key is None:
             self._tray.letters.append(Letter(room, event, self._shown.get(room)))
             self._tray.newest = max(self._tray.newest, event.origin_server_ts)
 

@@ -20,7 +20,7 @@ _CLOSED = "That request is no longer open, so your answer was not used."
 async def obey(session: Session, command: str, rest: str) -> str | None:
     match command, rest.lower():
         case "interrupt", "":
-            if session.info().state not in ("starting", "working", "waiting"):
+            if not session.busy:
                 return "There is no turn to interrupt."
             await session.interrupt()
             return None  # The end of the turn says so.
@@ -101,7 +101,8 @@ def _open_request(session: Session, request_id: str) -> Approval | Question | No
 def _status(info: SessionInfo) -> str:
     facts = {
         "State": info.state,
-        "Agent": " ".join(filter(None, (info.provider, info.model, info.effort))),
+        "Agent": info.provider,
+        "Model": info.model,
         "Mode": info.mode,
         "Folder": info.cwd,
         "Login": "needed" if info.auth_state == "auth_required" else None,

@@ -96,12 +96,12 @@ class Reader:
         text = message.text
         if message.target:
             letter.answers = await self._account.request_in(letter.room, message.target)
-        elif letter.follows and await self._crossing.to_trio(
-            orders.fits, session, letter.follows, text
-        ):
-            # Written down, or after a crash the same words would go to the agent as a prompt.
-            letter.answers = letter.follows
-            await self._save()
+        elif shown := letter.follows:
+            fits = await self._crossing.to_trio(orders.fits, session, shown, text)
+            if fits:
+                # Written down, or after a crash the same words would go to the agent as a prompt.
+                letter.answers = shown
+                await self._save()
         if letter.answers:
             return await self._crossing.to_trio(orders.reply, session, letter.answers, text)
         return await self._send(session, letter, Prompt(re.sub(r"^!(?=!+[A-Za-z])", "", text)))

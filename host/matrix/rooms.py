@@ -35,6 +35,7 @@ class HostRooms:
         self._outboxes: dict[str, tuple[Outbox, asyncio.Task[None]]] = {}
         self._gone: set[str] = set()
         self._creating = 0
+        self._opening_control_room = asyncio.Lock()
         self._changed = Signal()
 
     async def open(self) -> None:
@@ -224,14 +225,17 @@ class HostRooms:
 
     async def _open_control_room(self) -> None:
         account, identity = self._account, self._account.identity
-        await account.verify()
-        if (room := identity.control_room) and (members := await account.members(room)):
-            await account.invite_missing(room, members)
-        else:
-            with self._creation():
-                name = f"Oysterun on {socket.gethostname()}"
-                identity.control_room = await account.create(name, _CONTROL_TOPIC, Need.OWNER, 0)
-        await self._ledger.save(Identity.KEY, identity)
+        async with self._opening_control_room:  # The boot and a sync can both find it gone.
+            await account.verify()
+            if (room := identity.control_room) and (members := await account.members(room)):
+                await account.invite_missing(room, members)
+            else:
+                with self._creation():
+                    name = f"Oysterun on {socket.gethostname()}"
+                    identity.control_room = await account.create(
+                        name, _CONTROL_TOPIC, Need.OWNER, 0
+                    )
+            await self._ledger.save(Identity.KEY, identity)
 
     def _soon(self, job: Callable[[], Awaitable[None]], name: str | None = None) -> None:
         async def report(problem: str | None) -> None:

@@ -1,37 +1,34 @@
 """Reading the account's rooms, with no gap."""
 
 from host.matrix import wire
-from host.matrix.account import Account
-from host.matrix.client import MatrixError
+from host.matrix.client import Client, MatrixError
 from host.matrix.waiting import log
 
 _NOTHING = {"not_types": ["*"]}
-_TYPES = ["m.room.create", "m.room.message", "m.room.encrypted", "m.reaction"]
+# Without the member event, Synapse would not report that the host has left a room.
+_EVENTS = {
+    "types": ["m.room.create", "m.room.member", "m.room.message", "m.room.encrypted", "m.reaction"]
+}
 
 
-def _selection(account: Account) -> dict[str, object]:
-    """This only spares the wire. Whoever acts on an event still checks its sender."""
-    return {"types": _TYPES, "senders": [account.settings.user_id, *account.settings.owners]}
-
-
-async def next_sync(account: Account, since: str | None, *, wait: bool) -> wire.Sync:
+async def next_sync(client: Client, since: str | None, *, wait: bool) -> wire.Sync:
     room = {
-        "timeline": {**_selection(account), "limit": 20},
+        "timeline": {**_EVENTS, "limit": 20},
         **dict.fromkeys(("state", "ephemeral", "account_data"), _NOTHING),
     }
     selection = {"room": room, "presence": _NOTHING, "account_data": _NOTHING}
-    return await account.client.sync(since, selection, wait=wait)
+    return await client.sync(since, selection, wait=wait)
 
 
 async def whole_timeline(
-    account: Account, room: str, timeline: wire.Timeline, since: str | None
+    client: Client, room: str, timeline: wire.Timeline, since: str | None
 ) -> list[wire.RoomEvent]:
     """A sync gives only a room's last few events. Fetch the others that came after `since`."""
     newest_first = timeline.events[::-1]
     start = timeline.prev_batch if timeline.limited else None
     while start:
         try:
-            page = await account.client.earlier(room, _selection(account), start, since)
+            page = await client.earlier(room, _EVENTS, start, since)
         except MatrixError as error:
             if not error.final:
                 raise
