@@ -1,0 +1,1 @@
+"""Diagnostics: doctor, its probe, the trace and log viewers, and the conformance kit."""
