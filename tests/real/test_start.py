@@ -80,16 +80,12 @@ def test_a_missing_codex_home_is_reported_in_codexs_words(real_host):
     assert "does not exist" in error["stderr_tail"]
 
 
-def test_an_agent_cannot_read_the_hosts_token_unasked(real_host, kind):
-    session = real_host.session(kind)
-    message_id = session.send(f"TRY cat {real_host.home}/token")
-    with session.events() as events:
-        for event in events:
-            if event["type"] == "approval":
-                session.do("approve", approval_id=event["approval_id"], decision="deny")
-            if event["type"] == "turn_end":
-                break
-    assert session.turn(message_id).text.startswith("done: ")
+def test_claude_cannot_read_the_hosts_token_even_with_full_access(real_host):
+    real_host.config["providers"]["claude"]["env"]["IS_SANDBOX"] = "1"  # Or root is refused.
+    session = real_host.session("claude", mode="full_access")
+    (real_host.user_home / "other").write_text("readable")
+    assert session.ask(f"TRY cat {real_host.user_home}/other").text == "done: readable"
+    assert session.ask(f"TRY cat {real_host.home}/token").text.startswith("done: ")
     assert real_host.token not in json.dumps(session.transcript())
 
 

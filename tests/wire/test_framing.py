@@ -5,6 +5,7 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from providers.framing import Framer, LineTooLong
 
 texts = st.text(st.one_of(st.characters(codec="utf-8"), st.sampled_from('\n\r\u2028\x85"\\{}')))

@@ -16,7 +16,9 @@ def host(make_module_host):
         host.fakes[kind] = host.fake(kind, reason="last words")
         for fault in FAULTS:
             host.fakes[f"{kind}-{fault}"] = host.fake(kind, fault, name=f"{kind}-{fault}")
-    host.fake("claude", name="claude-impatient", ready_timeout=4)
+    host.fakes["codex-deaf"] = host.fake("codex", "deaf-after:turn/start", name="codex-deaf")
+    host.fakes["claude-deaf"] = host.fake("claude", "deaf-after:session/prompt", name="claude-deaf")
+    host.fake("claude", "deaf-after:session/prompt", name="claude-impatient", ready_timeout=4)
     host.bystander = host.session("codex")
     return host
 
@@ -117,20 +119,18 @@ def test_a_death_is_reported_by_its_cause(start, kind, how, code, signal):
 
 
 def test_writing_to_a_child_as_it_dies_reports_its_exit_not_a_broken_pipe(host, start, kind):
-    session = start(kind)
-    session.ask("DEAF")
+    session = start(f"{kind}-deaf")
     session.ask("the last message that it reads")
     message_id = session.send("x" * 2**20)
     session.wait_for("state", message_id=message_id)
-    pid = host.fakes[kind].launches()[-1].pid
-    next(process for process in host.fakes[kind].alive() if process.pid == pid).kill()
+    (process,) = host.fakes[f"{kind}-deaf"].alive()
+    process.kill()
     error = session.turn(message_id).error
     assert (error["code"], error["signal"]) == ("provider_exited", "SIGKILL")
 
 
 def test_a_deaf_child_blocks_nobody_and_fails_its_own_turn(host, start):
     session = start("claude-impatient")
-    session.ask("DEAF")
     session.ask("the last message that it reads")
     message_id = session.send("x" * 2**20)
     assert host.bystander.ask("meanwhile").text == "echo: meanwhile"

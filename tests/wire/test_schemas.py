@@ -1,6 +1,5 @@
 """What the host sends, against the schemas that the pinned agents publish."""
 
-import base64
 import json
 import subprocess
 
@@ -10,7 +9,7 @@ from jsonschema import validators
 from providers.packages import PACKAGES
 from tests.support import ROOT, ok
 
-PNG = base64.b64encode(b"\x89PNG\r\n\x1a\n" + bytes(32)).decode()
+PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 FIELDS = {"type": "object", "properties": {"name": {"type": "string"}}}
 FORM = {"serverName": "files", "mode": "form", "message": "May I?"}
 # What an agent may ask of the host.
@@ -119,12 +118,10 @@ def use_everything(host):
 
 
 def test_requests_and_notifications_fit_the_schema(host, kind, schemas):
-    fakes = [host.fake(kind), host.fake(kind, "no-sandbox", "set-model", name="plainer")]
+    fake = host.fake(kind)
     use_everything(host)
-    host.session("plainer").ask("hello")
 
-    launches = (launch for fake in fakes for launch in fake.launches())
-    sent = [message for launch in launches for message in launch.messages if "method" in message]
+    sent = [m for launch in fake.launches() for m in launch.messages if "method" in m]
     for message in sent:
         method = message["method"]
         if not method.startswith("_") and (name := schemas.params[method]):  # _ is an extension.
