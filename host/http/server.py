@@ -12,6 +12,7 @@ from aiohttp.http_exceptions import HttpProcessingError
 from host import __version__
 from host.app import routes as app_routes
 from host.context import Host
+from host.doctor import routes as doctor_routes
 from host.http import client_socket, event_stream, host_routes, openapi, session_routes
 from host.http.access import Gate, bearer, is_accepted, unauthorized
 from host.http.replies import BODY_LIMIT, error_reply, json_reply, read_request, too_large
@@ -33,6 +34,7 @@ TABLES = [
     openapi.routes,
     app_routes.routes,
     terminal_routes.routes,
+    doctor_routes.routes,
 ]
 _GATE = web.AppKey("gate", Gate)
 _CORS = {
