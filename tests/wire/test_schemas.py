@@ -9,7 +9,7 @@ from jsonschema import validators
 from providers.packages import PACKAGES
 from tests.support import ROOT, ok
 
-PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+GIF = "R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw=="
 FIELDS = {"type": "object", "properties": {"name": {"type": "string"}}}
 FORM = {"serverName": "files", "mode": "form", "message": "May I?"}
 # What an agent may ask of the host.
@@ -103,7 +103,7 @@ def interrupted(session, text):
 
 def use_everything(host):
     session = host.session(model="other-model", effort="high", trust=True)
-    session.ask("IMAGES", images=[{"mime_type": "image/png", "data": PNG}])
+    session.ask("IMAGES", images=[{"mime_type": "image/gif", "data": GIF}])
     for mode in ("accept_edits", "plan", "full_access", "ask"):
         session.do("update", mode=mode, name=mode)
     for command in ("/review", "/compact"):
