@@ -7,13 +7,12 @@
 With `--exit FILE` it writes the time to that file, and exits before it reads anything.
 """
 
-import itertools
 import json
 import os
 import sys
 import time
 
-from benchmarks.deltas import body_of, closing, delta
+from benchmarks.deltas import body_of, delta, last_words
 
 BLOCK = 1000
 # As long as the real agents' ids, which are most of a short delta's line.
@@ -78,11 +77,11 @@ def burst(line, shape, count):
 
 def flood(line, shape, until):
     whole = template(line, shape, BLOCK)
-    began = time.monotonic()
-    for block in itertools.count(1):
-        write(whole.replace(b"@", b"%d" % (block - 1)))
-        if time.monotonic() > float(until):
-            return block * BLOCK, began
+    began, blocks = time.monotonic(), 0
+    while time.monotonic() < float(until):
+        write(whole.replace(b"@", b"%d" % blocks))
+        blocks += 1
+    return blocks * BLOCK, began
 
 
 def paced(line, count, rate, begin):
@@ -97,7 +96,7 @@ def paced(line, count, rate, begin):
 def speak(line, prompt):
     verb, *arguments = prompt[0]["text"].split()
     count, began = {"burst": burst, "flood": flood, "paced": paced}[verb](line, *arguments)
-    write(line(closing(count, began)))
+    write(line(last_words(count, began)))
 
 
 def serve():

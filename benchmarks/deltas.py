@@ -17,7 +17,7 @@ BODIES = {
     "line": ("123456789 ", 1_000_000),
 }
 _DELTA = re.compile(r"\[(\d+) ([^\]]*)\]")
-_CLOSING = re.compile(r"~(\d+) ([\d.]+)~")
+_LAST_WORDS = re.compile(r"~(\d+) ([\d.]+)~")
 
 
 class CheckFailed(Exception):
@@ -33,7 +33,7 @@ def delta(index, body):
     return f"[{index} {body}]"
 
 
-def closing(count, began):
+def last_words(count, began):
     return f"~{count} {began:.6f}~"
 
 
@@ -42,17 +42,17 @@ class Delivery:
 
     def __init__(self, pieces, shape):
         text = "".join(piece for _, piece in pieces)
-        last_words = _CLOSING.fullmatch(text, max(text.rfind("~", 0, -1), 0))
-        if not last_words:
+        ending = _LAST_WORDS.fullmatch(text, max(text.rfind("~", 0, -1), 0))
+        if not ending:
             raise CheckFailed("The end of the turn never arrived.")
-        self.sent, self.began = int(last_words[1]), float(last_words[2])
+        self.sent, self.began = int(ending[1]), float(ending[2])
         self.seconds = pieces[-1][0] - self.began
         self.latencies = []
 
         ends = [*itertools.accumulate(len(piece) for _, piece in pieces)]
         body = None if shape == "paced" else body_of(shape)
         self.arrived, previous, position = 0, -1, 0
-        while position < last_words.start():
+        while position < ending.start():
             found = _DELTA.match(text, position)
             if not found or body not in (None, found[2]):
                 raise CheckFailed(f"The text after delta {previous} is damaged.")

@@ -27,11 +27,10 @@ def start_and_stop(contender, provider, standby=None):
     stopping = time.monotonic()
     session.close()
     stopped = time.monotonic()
-    records = standby is not None and contender.host.startup_log(
-        attempt_id=session.started["attempt_id"], standby=True
-    )
-    if standby is not None and bool(records) != standby:
-        raise CheckFailed(f"The start of {provider} used {'no' if standby else 'a'} spare.")
+    if standby is not None:
+        spared = contender.host.startup_log(attempt_id=session.started["attempt_id"], standby=True)
+        if bool(spared) != standby:
+            raise CheckFailed(f"A {provider} start used {'a' if spared else 'no'} spare.")
     return (ready - began) * 1000, (stopped - stopping) * 1000
 
 
@@ -71,13 +70,13 @@ def start(quick):
             adapter = claude / "node_modules" / PACKAGES["claude"].script
             program = Program("claude", str(adapter), offline.claude_settings(model.url)["env"])
             cli = PACKAGES["claude"].binary_in(claude)
-            results = race(root, enter, program, 1 if quick else 7, cli)
+            results = race(root, enter, program, 1 if quick else 5, cli)
         yield from rows("Claude", results, (0.4, 0.25, "peer"), (1.15, 1))
         with scratch() as (root, enter):
             settings = offline.codex_settings(model.url, root / "codex")
             env = settings["env"] | {"CODEX_HOME": settings["home"]}
             program = Program("codex", str(PACKAGES["codex"].binary_in(codex)), env)
-            results = race(root, enter, program, 2 if quick else 9)
+            results = race(root, enter, program, 2 if quick else 7)
         yield from rows("Codex", results, (0.4, 0.2, "direct"), (2.2, 1.8))
         model.shutdown()
 

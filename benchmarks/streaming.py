@@ -77,7 +77,7 @@ def burst(quick):
     """A burst to one client"""
     with arena() as (_, join):
         runs = {k: partial(run_burst, *lane, "short", BURST) for k, lane in lanes(join).items()}
-        results = interleave(3 if quick else 15, runs)
+        results = interleave(3 if quick else 11, runs)
     for kind, label in PROTOCOLS.items():
         rates = each(of_protocol(results, kind), rate)
         notes = losses("Bursts", results["peer", "acp"]) if kind == "acp" else []
@@ -143,7 +143,7 @@ def many(quick):
     with arena() as (contenders, join):
         kinds = [*PROTOCOLS] * 25
         runs = {n: partial(measure, n, [join(n, kind, clients=2) for kind in kinds]) for n in cpu}
-        results = interleave(1 if quick else 5, runs)
+        results = interleave(1 if quick else 3, runs)
     notes = peer_losses("50 sessions", results["peer"])
     yield Row("p50", "ms", each(results, delay(0.5)))
     yield Row("p99", "ms", each(results, delay(0.99)), 20, 5, notes=notes)
@@ -153,11 +153,11 @@ def many(quick):
 
 
 def flood(quick):
-    """A session at 100 deltas a second, while another floods"""
+    """A session at 200 deltas a second, while another floods"""
     with arena() as (_, join):
         quiet, loud = (lanes(join, ("host", "peer")) for _ in range(2))
-        seconds = 1 if quick else 2
-        runs = {key: partial(pace, [quiet[key]], 100, seconds, loud[key]) for key in quiet}
+        seconds = 0.5 if quick else 1.5
+        runs = {key: partial(pace, [quiet[key]], 200, seconds, loud[key]) for key in quiet}
         results = interleave(1 if quick else 3, runs)
     for kind, label in PROTOCOLS.items():
         runs = of_protocol(results, kind)
