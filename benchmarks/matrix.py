@@ -25,28 +25,31 @@ def say(user: User, room: str, text: str) -> None:
     user.http.put(path, json={"msgtype": "m.text", "body": text}).raise_for_status()
 
 
-def hear(listener: User, room: str, sender: User, since: str) -> tuple[float, str]:
-    """When the sender's next message reaches the listener, and its text."""
-    while True:
-        sync = listener.http.get("/sync", params={"since": since, "timeout": 30_000}).json()
-        update = sync.get("rooms", {}).get("join", {}).get(room, {})
-        for event in update.get("timeline", {}).get("events", []):
-            if event["sender"] == sender.id and event["type"] == "m.room.message":
-                return time.time(), event["content"]["body"]
-        since = sync["next_batch"]
+class Listener:
+    """Follows what one user says in one room."""
 
+    def __init__(self, user: User, room: str, sender: User) -> None:
+        self._user, self._room, self._sender = user, room, sender
+        self._since = user.http.get("/sync").json()["next_batch"]
 
-def exchange(
-    speaker: User, text: str, room: str, listener: User, awaited: User
-) -> tuple[float, float, str]:
-    """When `text` was said, when the listener heard from `awaited`, and what."""
-    since = listener.http.get("/sync").json()["next_batch"]
-    with ThreadPoolExecutor(1) as pool:
-        heard = pool.submit(hear, listener, room, awaited, since)
-        time.sleep(SETTLE)
-        began = time.time()
-        say(speaker, room, text)
-        return began, *heard.result()
+    def exchange(self, speaker: User, text: str) -> tuple[float, float, str]:
+        """When `text` was said, when the sender's next message arrived, and its text."""
+        with ThreadPoolExecutor(1) as pool:
+            heard = pool.submit(self._hear)
+            time.sleep(SETTLE)
+            began = time.time()
+            say(speaker, self._room, text)
+            return began, *heard.result()
+
+    def _hear(self) -> tuple[float, str]:
+        while True:
+            query = {"since": self._since, "timeout": 30_000}
+            sync = self._user.http.get("/sync", params=query).json()
+            self._since = sync["next_batch"]
+            update = sync.get("rooms", {}).get("join", {}).get(self._room, {})
+            for event in update.get("timeline", {}).get("events", []):
+                if event["sender"] == self._sender.id and event["type"] == "m.room.message":
+                    return time.time(), event["content"]["body"]
 
 
 def binding(synapse: Synapse, host: Host, owner: User) -> dict[str, list[float]]:
@@ -79,13 +82,14 @@ def latency(synapse: Synapse, host: Host, owner: User) -> dict[str, list[float]]
     bare = owner.http.post("/createRoom", json={"invite": [friend.id]}).json()["room_id"]
     owner.http.post(f"/join/{room}", json={}).raise_for_status()
     friend.http.post(f"/join/{bare}", json={}).raise_for_status()
+    from_host, from_owner = Listener(owner, room, account), Listener(friend, bare, owner)
     inward, outward, own = [], [], []
     for _ in range(MESSAGES):
         # The fake agent answers at once, with the time.
-        began, arrived, answered = exchange(owner, "PACED 1 1000", room, owner, account)
+        began, arrived, answered = from_host.exchange(owner, "PACED 1 1000")
         inward.append(float(answered) - began)
         outward.append(arrived - float(answered))
-        began, arrived, _ = exchange(owner, "hello", bare, friend, owner)
+        began, arrived, _ = from_owner.exchange(owner, "hello")
         own.append(arrived - began)
     return {
         "Owner's message to the agent": inward,
