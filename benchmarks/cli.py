@@ -10,7 +10,7 @@ import sys
 import time
 from contextlib import closing, suppress
 from functools import partial
-from itertools import accumulate
+from string import ascii_lowercase
 from uuid import UUID
 
 import trio
@@ -28,16 +28,17 @@ from tests.support import ROOT, Host, ok
 
 SESSIONS = 10_000
 TURNS = 3
-RUNS = 15
-EXPORTS = (10_000, 100_000, 1_000_000)
+RUNS = 9
+EXPORTS = (3000, 300_000)
+chance = random.Random(0)
+WORDS = ["".join(chance.choices(ascii_lowercase, k=chance.randint(3, 9))) for _ in range(20_000)]
 # As in prose, the word of rank N is used 1/N times as often as the first.
-WORDS = [f"w{rank}x" for rank in range(1, 20_001)]
-WEIGHTS = [*accumulate(1 / rank for rank in range(1, len(WORDS) + 1))]
+PROSE = chance.choices(WORDS, [1 / rank for rank in range(1, len(WORDS) + 1)], k=300_000)
 SEARCHES = {
-    "a rare word": WORDS[-1],
+    "a rare word": max(PROSE[:100], key=WORDS.index),
     "a word in every session": WORDS[0],
     "three common words": " ".join(WORDS[:3]),
-    "a prefix of most words": "w",
+    "one letter": WORDS[0][0],
     "Japanese": "議事録",
 }
 # A child inherits its parent's peak memory, so a small parent has to take the measurement.
@@ -48,12 +49,12 @@ print(peak * (1 if sys.platform == "darwin" else 1024))
 """
 
 
+def prose(words):
+    at = chance.randrange(len(PROSE) - words)
+    return " ".join(PROSE[at : at + words]) + " "
+
+
 async def fill(path):
-    chance = random.Random(0)
-
-    def prose(words):
-        return " ".join(chance.choices(WORDS, cum_weights=WEIGHTS, k=words)) + " "
-
     def add_session(name):
         session_id, now = str(UUID(int=chance.getrandbits(128))), timestamp()
         info = SessionInfo(
@@ -111,7 +112,7 @@ def at_a_terminal(host, *arguments):
 
 
 def search(host, words):
-    assert ok(host.get("/sessions", q=words, limit=50))["sessions"]
+    assert ok(host.get("/sessions", q=words, limit=50))["sessions"], words
 
 
 def figures(host):
