@@ -1,5 +1,6 @@
 import re
 import shutil
+import time
 
 from playwright.sync_api import expect
 
@@ -54,7 +55,8 @@ def test_hostile_output_and_names_stay_text(chat):
 def test_reasoning_tools_diffs_plans_and_usage_are_shown(chat):
     chat.say("THINK THEN PLAN THEN TRY echo $((6 * 7)) THEN EDIT note.txt fresh line")
     expect(chat.card("Approval").locator(".line.added")).to_contain_text("fresh line")
-    chat.page.keyboard.press("1")
+    expect(chat.card("Approval").locator(".path")).to_have_text("note.txt")
+    chat.card("Approval").get_by_role("button").first.click()
     expect(chat.endings).to_have_count(1)
     expect(chat.page.locator(".row-plan")).to_contain_text("Mock step")
     expect(chat.page.locator(".row-tool .line.added")).to_contain_text("fresh line")
@@ -82,6 +84,31 @@ def test_approvals_are_answered_in_any_order_and_never_by_typing(chat):
     expect(cards).to_have_count(1)
     cards.first.press("1")
     expect(chat.answers.last).to_have_text("done: allow deny")
+
+
+def test_a_new_approval_hides_nothing_and_takes_no_click_or_key_meant_for_something_else(chat):
+    chat.page.clock.install()
+    chat.page.clock.pause_at(time.time() + 1)
+    chat.session.send("RUN echo safe \u202e#\u200b")
+    chat.session.wait_for("approval")
+    chat.page.reload()
+    card = chat.card("Approval")
+    expect(card).to_contain_text(r"echo safe \u{202e}#\u{200b}")
+    card.get_by_role("button").first.click(force=True)
+    chat.composer.press("1")
+    expect(chat.composer).to_have_value("1")
+
+    chat.page.clock.resume()
+    card.get_by_role("button").last.click()
+    assert chat.session.wait_for("approval_resolved")["decision"] == "deny"
+
+
+def test_the_first_message_names_a_session_that_has_no_name(chat):
+    chat.say("Tidy the cart\nand more")
+    expect(chat.endings).to_have_count(1)
+    chat.say("And the tests")
+    expect(chat.endings).to_have_count(2)
+    expect(chat.entries).to_have_text(["Tidy the cart"])
 
 
 def test_a_question_is_answered_from_the_keyboard(chat):

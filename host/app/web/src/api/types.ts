@@ -70,8 +70,7 @@ export interface ErrorBody {
   stage?: string | null;
   provider_message?: string | null;
   stderr_tail?: string | null;
-  exit_code?: number | null;
-  signal?: string | null;
+
   log_path?: string | null;
   log_query?: string | null;
   display?: string | null;

@@ -2,6 +2,8 @@ import { useRef } from "preact/hooks";
 import { act } from "../state/sessions";
 import { Diff } from "../text/Diff";
 import { Markdown } from "../text/Markdown";
+import { useRelative } from "../text/paths";
+import { revealed } from "../ui/format";
 import { Request } from "./Request";
 import { ToolInput } from "./ToolView";
 import type { Approval, ToolCall } from "./timeline";
@@ -13,12 +15,13 @@ interface Subject {
 
 /** Everything that an answer would allow. */
 export function ApprovalDetail({ approval: { title, detail, diff }, tool }: Subject) {
+  const short = useRelative(title);
   const files = diff ?? tool?.diff;
   const { command, plan } = (tool?.input ?? {}) as { command?: unknown; plan?: unknown };
   const saidAlready = (typeof command === "string" && title.includes(command)) || (plan && detail);
   return (
     <>
-      <p class="subject">{title}</p>
+      <p class="subject">{revealed(files?.length ? short : title)}</p>
       {detail && <Markdown text={detail} />}
       {files?.map((file) => (
         <Diff file={file} />

@@ -1,8 +1,9 @@
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { connection } from "../api/live";
 import type { Offer, Session } from "../api/types";
+import { act } from "../state/sessions";
 import { Failure } from "../ui/Failure";
-import { folderName, STATES, span } from "../ui/format";
+import { folderName, headline, STATES, span } from "../ui/format";
 import { useFetch, useNow } from "../ui/hooks";
 import { Empty, Loading } from "../ui/parts";
 import { ApprovalCard } from "./ApprovalCard";
@@ -117,6 +118,17 @@ export function Chat({ session }: { session: Session }) {
   );
   const version = `${state === "idle"} ${model} ${slashes}`;
   const offer = useFetch<Offer>("/session/offer", { session_id }, version).data;
+  const previous = () => feed.timeline?.rows.findLast((row) => row.type === "user_message")?.text;
+
+  function onSend(text: string) {
+    setJumps(jumps + 1);
+    // Sessions in one folder would all bear its name, so the first message names the session.
+    const first = feed.timeline?.waiting.size === 0 && !feed.hasOlder && previous() === undefined;
+    const name = headline(text);
+    if (first && name && session.name === folderName(session.cwd))
+      void act("update", session_id, { name });
+  }
+
   return (
     <>
       <Conversation session={session} feed={feed} jumps={jumps} />
@@ -126,8 +138,8 @@ export function Chat({ session }: { session: Session }) {
           session={session}
           draft={draft}
           commands={offer?.commands ?? []}
-          previous={() => feed.timeline?.rows.findLast((row) => row.type === "user_message")?.text}
-          onSend={() => setJumps(jumps + 1)}
+          previous={previous}
+          onSend={onSend}
         >
           <Switches session={session} offer={offer} feed={feed} />
         </Composer>

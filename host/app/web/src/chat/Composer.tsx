@@ -13,7 +13,7 @@ interface Props {
   commands: Command[];
   /** The user's latest message, which the up arrow brings back. */
   previous: () => string | undefined;
-  onSend: () => void;
+  onSend: (text: string) => void;
   children: ComponentChildren;
 }
 
@@ -69,8 +69,8 @@ export function Composer({ session, draft, commands, previous, onSend, children 
 
   function send(steer: boolean) {
     if (draft.empty) return;
+    onSend(draft.text.value);
     draft.send(steer);
-    onSend();
   }
 
   const interrupt = () => act("interrupt", session.session_id);

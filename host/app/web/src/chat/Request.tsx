@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { hasKeyboard, hasModifier } from "../ui/keyboard";
 
 interface Props {
@@ -9,12 +9,15 @@ interface Props {
   children: ComponentChildren;
 }
 
+/** A key or click this soon after a card appears was meant for whatever was there before. */
+const SETTLE_MS = 350;
+
 const composer = () => document.getElementById("composer");
 
 function isTyping(): boolean {
   const field = document.activeElement;
   if (field instanceof HTMLTextAreaElement) return field.value !== "";
-  return field instanceof HTMLInputElement || !!field?.closest("dialog");
+  return field instanceof HTMLInputElement || !!field?.closest("dialog, .request");
 }
 
 /**
@@ -23,10 +26,15 @@ function isTyping(): boolean {
  */
 export function Request({ label, first, children }: Props) {
   const card = useRef<HTMLElement>(null);
+  const [settled, setSettled] = useState(false);
   useLayoutEffect(() => {
     const element = card.current;
-    if (first && hasKeyboard() && !isTyping()) element?.focus();
+    const timer = setTimeout(() => {
+      setSettled(true);
+      if (first && hasKeyboard() && !isTyping()) element?.focus();
+    }, SETTLE_MS);
     return () => {
+      clearTimeout(timer);
       if (hasKeyboard() && element?.contains(document.activeElement)) composer()?.focus();
     };
   }, [first]);
@@ -44,7 +52,14 @@ export function Request({ label, first, children }: Props) {
   }
 
   return (
-    <section class="request" ref={card} tabIndex={-1} aria-label={label} onKeyDown={onKeyDown}>
+    <section
+      class="request"
+      ref={card}
+      tabIndex={-1}
+      aria-label={label}
+      onKeyDown={onKeyDown}
+      style={settled ? undefined : { pointerEvents: "none" }}
+    >
       {children}
     </section>
   );

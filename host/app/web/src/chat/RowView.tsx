@@ -1,6 +1,7 @@
 import { useMemo } from "preact/hooks";
 import type { EventOf } from "../api/types";
 import { Markdown } from "../text/Markdown";
+import { useRelative } from "../text/paths";
 import { CopyButton } from "../ui/Button";
 import { Failure } from "../ui/Failure";
 import { dateTime, span } from "../ui/format";
@@ -56,6 +57,7 @@ function Plan({ steps }: EventOf<"plan">) {
 
 function Decided({ approval }: { approval: Approval }) {
   const [outcome, label] = DECISIONS[approval.outcome?.decision ?? "expired"];
+  const short = useRelative(approval.title);
   const chosen = approval.options.find(
     ({ option_id }) => option_id === approval.outcome?.option_id,
   );
@@ -63,7 +65,7 @@ function Decided({ approval }: { approval: Approval }) {
     <>
       <Mark outcome={outcome} label="Approval" />
       <span>{label}</span>
-      <span class="title gist">{approval.title}</span>
+      <span class="title gist">{approval.diff ? short : approval.title}</span>
     </>
   );
   return (

@@ -70,7 +70,8 @@ function Usage({ feed }: { feed: Feed }) {
 export function Switches(props: { session: Session; offer: Offer | undefined; feed: Feed }) {
   const { session, offer } = props;
   const modes = offer?.modes.length || !session.mode ? (offer?.modes ?? []) : [session.mode];
-  const efforts = offer?.efforts.map((id) => ({ id, name: id })) ?? [];
+  const efforts =
+    offer?.efforts.map((id) => ({ id, name: id === "default" ? "Default effort" : id })) ?? [];
   return (
     <div class="switches">
       <Switch

@@ -1,5 +1,7 @@
 import { Code } from "../text/Code";
 import { Diff } from "../text/Diff";
+import { useRelative } from "../text/paths";
+import { revealed } from "../ui/format";
 import { Icon, type IconName, Mark } from "../ui/Icon";
 import { Fold } from "../ui/parts";
 import type { ToolCall } from "./timeline";
@@ -21,7 +23,8 @@ const ESCAPES = /\x1b\[[\d;?]*[A-Za-z]/g;
 export function ToolInput({ input }: { input: unknown }) {
   if (input == null) return null;
   const command = typeof input === "string" ? input : (input as { command?: unknown }).command;
-  if (typeof command === "string") return <Code code={command} language="bash" caption="Command" />;
+  if (typeof command === "string")
+    return <Code code={revealed(command)} language="bash" caption="Command" />;
   const json = JSON.stringify(input, null, 2);
   return json === "{}" ? null : <Code code={json} language="json" caption="Input" />;
 }
@@ -35,18 +38,19 @@ function Progress({ status, abandoned }: ToolCall) {
 
 export function ToolView({ tool }: { tool: ToolCall }) {
   const { title, kind, input, output, diff, status } = tool;
+  const short = useRelative(title);
   const size = diff?.reduce((sum, file) => sum + file.diff.length, 0) ?? 0;
   const summary = (
     <>
       <Icon name={ICONS[kind ?? ""] ?? "settings"} />
-      <span class={`title ${kind === "execute" ? "mono" : ""}`}>{title}</span>
+      {kind === "execute" ? <code class="title">{title}</code> : <span class="title">{short}</span>}
       <Progress {...tool} />
     </>
   );
   const open = status === "completed" && size > 0 && size < OPEN_DIFF_SIZE;
   return (
     <Fold class="step" summary={summary} open={open}>
-      {size ? diff?.map((file) => <Diff file={file} />) : <ToolInput input={input ?? undefined} />}
+      {size ? diff?.map((file) => <Diff file={file} />) : <ToolInput input={input} />}
       {output && !(size && status === "completed") && (
         <Code code={output.replace(ESCAPES, "")} caption="Output" />
       )}

@@ -2,8 +2,8 @@ import type { Trace, TraceAttempt } from "../api/types";
 import { sessions, stages } from "../state/sessions";
 import { Button, CopyButton, Link } from "../ui/Button";
 import { Await, Failure } from "../ui/Failure";
-import { dateTime, milliseconds } from "../ui/format";
-import { useFetch, useSettled } from "../ui/hooks";
+import { ago, dateTime, milliseconds } from "../ui/format";
+import { useFetch, useNow, useSettled } from "../ui/hooks";
 import { Mark } from "../ui/Icon";
 import { Empty, Fold, Page, Prose, TopBar } from "../ui/parts";
 
@@ -44,6 +44,7 @@ function Bars({ attempt }: { attempt: TraceAttempt }) {
 
 function TraceView({ trace, open }: { trace: Trace; open: boolean }) {
   const { trace_id, kind, time, attempts, diagnostic } = trace;
+  const timings = attempts.flatMap((attempt) => attempt.stages);
   const session = sessions.value.get(trace.session_id ?? "");
   const summary = (
     <>
@@ -52,7 +53,14 @@ function TraceView({ trace, open }: { trace: Trace; open: boolean }) {
         {KINDS[kind]} · {attempts.map(({ provider }) => provider).join(" → ")}
         {session && ` · ${session.name}`}
       </span>
-      <span class="time">{dateTime(time)}</span>
+      <span class="stack">
+        {timings.map(({ name, duration_ms }) => (
+          <span style={{ flexGrow: duration_ms }} title={`${name}: ${milliseconds(duration_ms)}`} />
+        ))}
+      </span>
+      <span class="time" title={dateTime(time)}>
+        {ago(time, useNow(60_000))}
+      </span>
     </>
   );
   return (
@@ -68,6 +76,7 @@ function TraceView({ trace, open }: { trace: Trace; open: boolean }) {
             Open session
           </Link>
         )}
+        <span class="muted">{dateTime(time)}</span>
         <code class="muted">{trace_id}</code>
       </div>
     </Fold>
@@ -90,7 +99,7 @@ function Recent() {
           traces.length ? (
             <div class="traces">
               {traces.map((trace, index) => (
-                <TraceView key={trace.trace_id} trace={trace} open={index === 0} />
+                <TraceView key={trace.trace_id} trace={trace} open={index < 2} />
               ))}
             </div>
           ) : (

@@ -2,6 +2,7 @@ import { useEffect } from "preact/hooks";
 import type { Session } from "../api/types";
 import { Chat } from "../chat/Chat";
 import { learn, sessions } from "../state/sessions";
+import { Folder } from "../text/paths";
 import { Link } from "../ui/Button";
 import { Failure } from "../ui/Failure";
 import { STATES } from "../ui/format";
@@ -52,13 +53,15 @@ export function SessionScreen({ id, changes }: { id: string; changes: boolean })
           <Link to={{ session: id }} current={!changes}>
             Chat
           </Link>
-          <Link to={{ session: id, view: "changes" }} current={changes}>
-            Changes
+          <Link to={{ session: id, view: "changes" }} current={changes} icon="diff">
+            <span>Changes</span>
           </Link>
         </nav>
         <SessionMenu session={session} label="Session actions" />
       </TopBar>
-      {changes ? <Changes session={session} /> : <Chat session={session} />}
+      <Folder.Provider value={session.cwd}>
+        {changes ? <Changes session={session} /> : <Chat session={session} />}
+      </Folder.Provider>
     </>
   );
 }

@@ -3,17 +3,19 @@ import type { FileDiff } from "../api/types";
 import { Button } from "../ui/Button";
 import { Fold } from "../ui/parts";
 import { parseHunks } from "./diffs";
+import { useRelative } from "./paths";
 
 const LINES_AT_ONCE = 500;
 const SIGNS = { added: "+", removed: "−", context: "", note: "" };
 
 export function Diff({ file, open = true }: { file: FileDiff; open?: boolean }) {
   const lines = useMemo(() => parseHunks(file.diff), [file.diff]);
+  const path = useRelative(file.path);
   const [limit, setLimit] = useState(LINES_AT_ONCE);
   const count = (wanted: string) => lines.filter(({ kind }) => kind === wanted).length;
   const summary = (
     <>
-      <span class="path">{file.path}</span>
+      <span class="path">{path}</span>
       <span class="good">+{count("added")}</span>
       <span class="bad">−{count("removed")}</span>
     </>

@@ -26,7 +26,7 @@ function Fact({ name, children }: { name: string; children: ComponentChildren })
 export function Failure({ error, children, past }: Props) {
   const [headline, pointer, query] = error.display?.split("\n") ?? [];
   const { stage, provider_message, stderr_tail, hint, log_path, log_query, trace_id } = error;
-  const ending = error.signal ?? (error.exit_code == null ? "" : `Code ${error.exit_code}`);
+
   return (
     <div class="failure" role={past ? undefined : "alert"}>
       {headline ? (
@@ -44,7 +44,7 @@ export function Failure({ error, children, past }: Props) {
         <Fact name="Failed stage">{stage && <code>{stage}</code>}</Fact>
         <Fact name="Reason">{headline && <Prose text={error.message} />}</Fact>
         <Fact name="Agent's message">{provider_message}</Fact>
-        <Fact name="Exit">{ending}</Fact>
+
         <Fact name="Last output">{stderr_tail && <pre tabIndex={0}>{stderr_tail}</pre>}</Fact>
         <Fact name="Hint">{hint && <Prose text={hint} />}</Fact>
         <Fact name="Log">{log_path && <code>{log_path}</code>}</Fact>

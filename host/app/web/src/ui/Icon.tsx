@@ -7,7 +7,7 @@ const PATHS = {
   circle: "M12 5a7 7 0 1 0 0 14 7 7 0 0 0 0-14z",
   close: "M6 6l12 12M18 6 6 18",
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
-  diff: "M12 4v10M7 9h10M7 19h10",
+  diff: "M5 3h10l4 4v14H5zM12 8v6M9 11h6M9 17h6",
   down: "M12 5v14M6 13l6 6 6-6",
   edit: "M4 20l1-4L16 5l3 3L8 19zM14 7l3 3",
   file: "M6 3h8l4 4v14H6zM14 3v4h4",

@@ -43,3 +43,18 @@ export const dateTime = (time: string) => DATE.format(new Date(time));
 export const compact = (count: number) => COMPACT.format(count);
 export const plural = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 export const folderName = (path: string) => path.split("/").findLast(Boolean) ?? "/";
+
+/** Spells out the characters that could hide or reorder part of a command. */
+export function revealed(command: string): string {
+  const spell = (mark: string) => `\\u{${mark.codePointAt(0)?.toString(16)}}`;
+  return command.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, spell);
+}
+
+const HEADLINE_LENGTH = 60;
+
+export function headline(text: string): string {
+  const line = [...(/\S.{0,200}/u.exec(text)?.[0].trim() ?? "")];
+  return line.length > HEADLINE_LENGTH
+    ? `${line.slice(0, HEADLINE_LENGTH).join("")}…`
+    : line.join("");
+}
