@@ -6,7 +6,7 @@ Client commands import this, so it stays light.
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -44,6 +44,28 @@ class Home:
                     "Stop it, or set OYSTERUN_HOME to another folder."
                 ) from None
             yield
+
+    @contextmanager
+    def advertising(self, url: str) -> Iterator[None]:
+        """Say where the host listens. The lock on the file shows that it still does."""
+        draft = self.address.with_name(".address")
+        write_private(draft, url)
+        with draft.open() as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            draft.replace(self.address)
+            try:
+                yield
+            finally:
+                self.address.unlink(missing_ok=True)
+
+    def running_url(self) -> str | None:
+        """Not that of a host that was killed: whoever has its port now must not get the token."""
+        with suppress(FileNotFoundError), self.address.open() as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return file.read().strip()
+        return None
 
     def read_token(self) -> str:
         return self.token.read_text("utf-8-sig", errors="replace").strip()

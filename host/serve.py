@@ -71,7 +71,7 @@ def serve(home: Home, config_path: Path | None, on_ready: Callable[[str], None])
         except sqlite3.Error as error:
             raise SetupError(f"Cannot open {home.database}: {error}") from None
         try:
-            trio.run(_main, parts, on_ready)
+            trio.run(_main, parts, stack, on_ready)
         except ExceptionGroup as group:
             raise _only(group) from None
 
@@ -82,7 +82,6 @@ def _gather(home: Home, config_path: Path | None, stack: ExitStack) -> _Parts:
     home.create()
     stack.enter_context(home.locked())
     home.address.unlink(missing_ok=True)
-    stack.callback(home.address.unlink, missing_ok=True)
     listener = stack.enter_context(_listen(config))
     token = _token(home)
     site.redact.learn([token])
@@ -94,7 +93,7 @@ def _gather(home: Home, config_path: Path | None, stack: ExitStack) -> _Parts:
     return _Parts(home, config_path, config, environment, site, listener, token, log, store)
 
 
-async def _main(parts: _Parts, on_ready: Callable[[str], None]) -> None:
+async def _main(parts: _Parts, stack: ExitStack, on_ready: Callable[[str], None]) -> None:
     config, site = parts.config, parts.site
     policy = Policy(
         config.aliases,
@@ -135,7 +134,7 @@ async def _main(parts: _Parts, on_ready: Callable[[str], None]) -> None:
                 server = await crossing.to_asyncio(start_server, host, parts.listener)
                 gc.freeze()  # All that exists by now is permanent, and need never be scanned.
                 with suppress(OSError):  # A full disk must not keep the history from being read.
-                    write_private(parts.home.address, host.url)
+                    stack.enter_context(parts.home.advertising(host.url))
                 nursery.start_soon(
                     partial(trio.to_thread.run_sync, on_ready, host.url, abandon_on_cancel=True)
                 )

@@ -94,15 +94,20 @@ class Search:
             f" AND (instr(lower(name), lower(?)) OR key IN ({having})) ORDER BY key DESC LIMIT ?"
         )
         rows = self._database.query(statement, before, words.strip(), *terms, limit)
-        return {key: self._snippet(key, terms) for (key,) in rows}
+        keys = [key for (key,) in rows]
+        return dict.fromkeys(keys, "") | (self._snippets(keys, terms[0]) if keys and terms else {})
 
-    def _snippet(self, key: int, terms: list[str]) -> str:
-        statement = (
-            "SELECT snippet(search, 0, '', '', '…', 24) FROM search(?)"
-            " WHERE rowid BETWEEN ? AND ? LIMIT 1"
-        )
-        rows = terms and self._database.query(statement, terms[0], first_id(key), last_id(key))
-        return " ".join(rows[0][0].replace(_GAP, "").split())[:300] if rows else ""
+    def _snippets(self, keys: list[int], term: str) -> dict[int, str]:
+        """In one query, as each would merge the term's whole list of passages again."""
+        matches = "FROM search(?1) WHERE rowid BETWEEN ?2 AND ?3"
+        statement = f"""
+            SELECT rowid >> 32, snippet(search, 0, '', '', '…', 24) {matches} AND +rowid IN (
+                SELECT min(rowid) {matches} AND rowid >> 32 IN ({", ".join(map(str, keys))})
+                GROUP BY rowid >> 32
+            )
+        """
+        rows = self._database.query(statement, term, first_id(min(keys)), last_id(max(keys)))
+        return {key: " ".join(text.replace(_GAP, "").split())[:300] for key, text in rows}
 
 
 def _searchable(event: Stored) -> str:
@@ -118,5 +123,7 @@ def _spaced(text: str) -> str:
 
 
 def _phrase(word: str) -> str:
-    """Quoted, so that nothing in it is query syntax. It also matches a longer word."""
-    return '"' + _spaced(word).replace('"', '""').replace("\0", " ") + '"*'
+    """Quoted, so that nothing in it is query syntax. From three letters on, also a prefix."""
+    return (
+        '"' + _spaced(word).replace('"', '""').replace("\0", " ") + ('"*' if len(word) > 2 else '"')
+    )
