@@ -27,9 +27,11 @@ def test_a_200_kb_answer_arrives_whole_and_a_start_made_during_it_succeeds(
     _, room = open_session(host, owner)
     answer = numbers(36_000)
     assert len(answer) > 200_000
+    for _ in range(2):  # Now the answer alone would take more than is left.
+        host.session()
 
     room.say("STREAM 36000")
-    wait_until(lambda: len(proxy.statuses("/send/")) >= 6, "the burst to be used")
+    wait_until(lambda: len(proxy.statuses("/send/")) >= 4, "the answer to begin")
     assert host.session().started["routec_matrix_binding_ready"]
 
     room.wait_for(" 35999 ")
