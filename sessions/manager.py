@@ -145,11 +145,14 @@ class Sessions:
         )
 
     async def conversations(self, name: str) -> list[Conversation]:
+        """Those in the agent's own history that are not already sessions here."""
         try:
-            return await self._services.provider(name).conversations(self._services.launcher)
+            listed = await self._services.provider(name).conversations(self._services.launcher)
         except ProviderError as error:
             error.redact(self._services.site.redact)
             raise HostError.from_provider(error, name) from None
+        ours = await trio.to_thread.run_sync(self.store.conversation_ids)
+        return [found for found in listed if found.conversation_id not in ours]
 
     async def check_storage(self) -> None:
         self._services.check_storage()

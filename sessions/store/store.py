@@ -82,6 +82,10 @@ class Store:
         records = history.select(self.database, clause, *parameters, limit)
         return [(record, snippets.get(key, "")) for key, record in records.items()]
 
+    def conversation_ids(self) -> set[str | None]:
+        records = history.select(self.database, "1").values()
+        return {record.info.provider_session_id for record in records}
+
     def recent_folders(self, limit: int = 10) -> list[str]:
         rows = self.database.query("SELECT cwd FROM sessions ORDER BY key DESC LIMIT 500")
         return [*dict.fromkeys(cwd for (cwd,) in rows)][:limit]
