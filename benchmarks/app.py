@@ -12,7 +12,7 @@ from tests.app.browser import DESKTOP, App, bundle, chromium
 from tests.support import Host
 
 EVENTS = 100_000
-OPENINGS = 7
+OPENINGS = 5
 FILE_MB = 100
 
 # Milliseconds from the start of the navigation to the frame after the last row appeared.
@@ -24,7 +24,7 @@ TIME_OPENING = """new MutationObserver((_, observer) => {
 
 SCROLL_BACK = """async (box) => {
     const frames = [];
-    for (let last = performance.now(); frames.length < 600; ) {
+    for (let last = performance.now(); frames.length < 300; ) {
         box.scrollTop -= 100;
         await new Promise(requestAnimationFrame);
         const now = performance.now();
@@ -81,7 +81,7 @@ def typing(app):
         session.send(prompt)
         expect(app.answers.last).to_contain_text("quiet" if label == "idle" else ".")
         app.page.evaluate(TIME_KEYS)
-        app.composer.press_sequentially("the quick brown fox " * 10, delay=50)
+        app.composer.press_sequentially("the quick brown fox " * 4, delay=50)
         yield f"Key to paint, {label}", spread(app.page.evaluate("delays"))
     session.do("stop")
 
@@ -100,7 +100,7 @@ def terminal(app):
     while "finished2" not in app.screen.text_content():
         peak = max(peak, process.memory_info().rss)
         time.sleep(0.2)
-    memory = f"host memory {before / 1e6:.1f} MB before, {peak / 1e6:.1f} MB at most"
+    memory = f"host at {before / 1e6:.1f} MB, then {peak / 1e6:.1f} MB at most"
     yield f"cat of {FILE_MB} MB", f"{time.monotonic() - began:.1f} s; {memory}"
 
     app.run("cat ~/big")
@@ -122,7 +122,7 @@ def main():
             for measure in (first_load, long_session, typing, terminal):
                 with browser.new_context(**DESKTOP) as context:
                     for name, figure in measure(App(context, host).log_in()):
-                        print(f"{name:<44} {figure}", flush=True)
+                        print(f"{name:<40} {figure}", flush=True)
     finally:
         host.close()
         shutil.rmtree(root)

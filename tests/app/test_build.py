@@ -20,7 +20,7 @@ def test_the_wheel_holds_the_bundle_and_not_its_sources(bundled, tmp_path):
         names = wheel.namelist()
         page = wheel.read("host/app/static/index.html").decode()
     addresses = re.findall(r'(?:src|href)="([^"]+)"', page)
-    assert len(addresses) == 3
+    assert len(addresses) >= 3
     assert {f"host{address}" for address in addresses} <= {*names}
     assert not [name for name in names if name.startswith("host/app/web")]
 

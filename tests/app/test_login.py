@@ -33,6 +33,12 @@ def test_a_browser_keeps_one_credential_until_another_revokes_it(host, open_app)
     first.button("Revoke").click()
     expect(second.page.get_by_role("heading", name="Log in to Oysterun")).to_be_visible()
     expect(first.button("Revoke")).to_have_count(0)
+    first.button("New login link").click()
+    expect(first.page.locator("pre")).to_contain_text("/app#code=")
+    first.button("Revoke").click()
+    expect(first.page.locator("pre")).to_have_count(0)
+    assert ok(host.get("/auth/credentials"))["links"] == []
+
     first.button("Log out").click()
     expect(first.page.get_by_role("heading", name="Log in to Oysterun")).to_be_visible()
     assert ok(host.get("/auth/credentials"))["credentials"] == []

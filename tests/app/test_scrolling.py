@@ -54,7 +54,7 @@ def test_a_long_session_scrolls_both_ways_with_few_rows_and_no_jump(chat):
         assert (seen, most <= 120, strayed <= 1) == (700, True, True), (most, strayed)
 
 
-def test_a_request_older_than_the_loaded_page_can_be_answered(chat):
+def test_a_message_queued_before_the_loaded_page_is_not_missing(chat):
     chat.session.send("WAIT")
     chat.session.wait_for_state("working")
     chat.session.send("still wanted")
@@ -64,6 +64,8 @@ def test_a_request_older_than_the_loaded_page_can_be_answered(chat):
     expect(chat.page.locator(".waiting-message")).to_contain_text("still wanted")
     chat.fake.open_gate()
     expect(chat.answers.last).to_have_text("echo: still wanted")
+    chat.page.reload()
+    expect(chat.page.locator(".bubble").last).to_have_text("still wanted")
 
 
 def test_a_long_answer_is_rendered_whole(chat):

@@ -27,6 +27,17 @@ def test_the_terminal_has_colours_resizes_and_survives_a_reload(open_app):
     expect(app.screen).to_contain_text("[]")
 
 
+def test_the_terminal_comes_back_after_a_restart_of_the_host(host, open_app):
+    app = open_app()
+    app.open_terminal()
+    host.kill()
+    expect(app.page.locator(".topbar")).to_contain_text("Connecting")
+    host.start(listen=host.url.removeprefix("http://"))
+    app.wait_for_shell()
+    app.run("echo back$((1 + 1))")
+    expect(app.screen).to_contain_text("back2")
+
+
 def test_a_flood_flows_past_the_window_and_ctrl_c_ends_it(open_app):
     app = open_app()
     app.open_terminal()

@@ -25,12 +25,18 @@ const { outputFiles, metafile } = await build({
   publicPath,
 });
 
-/** Replaces each `src/...` address in the page with that of the file built from it. */
+const builtFrom = (source) =>
+  Object.entries(metafile.outputs).find(([, file]) => source in file.inputs);
+
+/** Points the page at the built files. Naming the shared chunks too saves a round trip. */
 function link(page) {
-  return page.replace(/"(src\/[^"]+)"/g, (_, source) => {
-    const [path] = Object.entries(metafile.outputs).find(([, file]) => source in file.inputs);
-    return `"${publicPath}/${basename(path)}"`;
-  });
+  const [, main] = builtFrom("src/main.tsx");
+  const preloads = main.imports
+    .filter(({ kind }) => kind === "import-statement")
+    .map(({ path }) => `<link rel="modulepreload" href="${publicPath}/${basename(path)}" />`);
+  return page
+    .replace(/"(src\/[^"]+)"/g, (_, source) => `"${publicPath}/${basename(builtFrom(source)[0])}"`)
+    .replace("</head>", `${preloads.join("")}</head>`);
 }
 
 /** Minifying drops the notices that the bundled libraries' licences ask us to pass on. */

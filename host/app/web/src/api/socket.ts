@@ -67,7 +67,9 @@ export class Socket {
     if (silenceMs) this.timer = setTimeout(() => this.retry(), silenceMs);
   }
 
-  private retry(): void {
+  /** Gives this connection up, and makes another. */
+  retry(): void {
+    if (this.closed.signal.aborted) return;
     this.release();
     this.timer = setTimeout(() => this.connect(), this.delay);
     this.delay = Math.min(this.delay * 1.5, LAST_DELAY_MS);
@@ -77,7 +79,9 @@ export class Socket {
   /** Timers stand still while a device sleeps, so ask the wall clock how long it has been. */
   private wake(): void {
     const silent = Date.now() - this.heard > (this.options.silenceMs ?? Infinity);
-    if (!document.hidden && (silent || !this.socket)) this.connect();
+    if (document.hidden || (this.socket && !silent)) return;
+    this.options.onDown();
+    this.connect();
   }
 
   private release(): void {

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { connection } from "../api/live";
 import type { Offer, Session } from "../api/types";
 import { act } from "../state/sessions";
@@ -9,7 +9,7 @@ import { Empty, Loading } from "../ui/parts";
 import { ApprovalCard } from "./ApprovalCard";
 import { Composer } from "./Composer";
 import { Draft } from "./draft";
-import { Feed } from "./feed";
+import type { Feed } from "./feed";
 import { WaitingMessage } from "./MessageView";
 import { QuestionCard } from "./QuestionCard";
 import { Recovery } from "./Recovery";
@@ -102,11 +102,9 @@ function useDroppedFiles(draft: Draft): void {
   }, [draft]);
 }
 
-export function Chat({ session }: { session: Session }) {
+export function Chat({ session, feed }: Props) {
   const { session_id, state, model } = session;
   const draft = Draft.of(session_id);
-  const feed = useMemo(() => new Feed(session_id, (id) => draft.confirm(id)), [draft]);
-  useLayoutEffect(() => () => feed.close(), [feed]);
 
   useDroppedFiles(draft);
   const [jumps, setJumps] = useState(0);

@@ -6,6 +6,7 @@ import { attempt } from "../state/toast";
 import { appendJoined, isPiece, Timeline } from "./timeline";
 
 const PAGE = 1000;
+const MAX_PAGES_SEARCHED = 20;
 const PAINT_EVERY_MS = 40;
 
 interface Events {
@@ -24,6 +25,7 @@ export class Feed {
   private pending: SessionEvent[] = [];
   private last = 0;
   private loading = false;
+  private older: Promise<void> | undefined;
   private closed = false;
   private paintTimer: number | undefined;
   private readonly stopListening: () => void;
@@ -57,10 +59,10 @@ export class Feed {
   }
 
   async loadOlder(): Promise<void> {
-    if (this.loading || !this.hasOlder) return;
-    this.loading = true;
-    await attempt(this.page(this.first).then((page) => this.prepend(page)));
-    this.loading = false;
+    if (!this.hasOlder) return;
+    this.older ??= attempt(this.page(this.first).then((page) => this.prepend(page)));
+    await this.older;
+    this.older = undefined;
   }
 
   private get first(): number {
@@ -86,11 +88,20 @@ export class Feed {
       if (newest) this.heard = Math.min(Date.now(), Date.parse(newest.time));
       this.pending = pending.events;
       this.error.value = null;
-      this.loading = false; // Before the render, which may ask for an older page.
       this.prepend(page);
+      void this.findMissingMessage();
     } catch (error) {
-      this.loading = false;
       this.error.value = errorBody(error);
+    }
+    this.loading = false;
+  }
+
+  /** A message that was queued during a long turn is stored far above its own answer. */
+  private async findMissingMessage(): Promise<void> {
+    const oldest = this.folded?.missing[0] ?? "";
+    for (let pages = 0; pages < MAX_PAGES_SEARCHED; pages++) {
+      if (this.closed || !this.folded?.missing.includes(oldest)) return;
+      await this.loadOlder();
     }
   }
 

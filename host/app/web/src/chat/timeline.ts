@@ -32,6 +32,8 @@ export class Timeline {
   readonly rows: Row[] = [];
   /** Messages whose turn has not opened, by id. They join the rows when it does. */
   readonly waiting = new Map<string, Message>();
+  /** Ids of messages whose turn is here, but which were queued before the loaded events. */
+  readonly missing: string[] = [];
   /** Approvals and questions that have no answer yet, by id. */
   readonly open = new Map<string, Approval | Question>();
   usage: EventOf<"usage"> | undefined;
@@ -71,6 +73,7 @@ export class Timeline {
         this.began = event.time;
         this.turnStart = this.rows.length;
         this.tools.clear(); // An agent may number its tool calls afresh.
+        if (!this.waiting.has(event.message_id)) this.missing.push(event.message_id);
         this.deliver(event.message_id, event.seq, false);
         break;
       case "delivery":

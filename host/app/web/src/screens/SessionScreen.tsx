@@ -1,6 +1,8 @@
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect, useMemo } from "preact/hooks";
 import type { Session } from "../api/types";
 import { Chat } from "../chat/Chat";
+import { Draft } from "../chat/draft";
+import { Feed } from "../chat/feed";
 import { learn, sessions } from "../state/sessions";
 import { Folder } from "../text/paths";
 import { Link } from "../ui/Button";
@@ -14,7 +16,7 @@ import { SessionMenu } from "./SessionMenu";
 /** A session that the list does not hold: it is old, deleted, or the list has yet to come. */
 function Unlisted({ id }: { id: string }) {
   const { data, error } = useFetch<Session>("/session/status", { session_id: id });
-  useEffect(() => data && learn([data]), [data]);
+  useLayoutEffect(() => data && learn([data]), [data]);
   return (
     <>
       <TopBar title="Session" />
@@ -34,6 +36,9 @@ function Unlisted({ id }: { id: string }) {
 }
 
 export function SessionScreen({ id, changes }: { id: string; changes: boolean }) {
+  // Begun here, the conversation loads beside the session itself, and stays through Changes.
+  const feed = useMemo(() => new Feed(id, (message) => Draft.of(id).confirm(message)), [id]);
+  useLayoutEffect(() => () => feed.close(), [feed]);
   const session = sessions.value.get(id);
   if (!session) return <Unlisted id={id} />;
   const detail = (
@@ -60,7 +65,7 @@ export function SessionScreen({ id, changes }: { id: string; changes: boolean })
         <SessionMenu session={session} label="Session actions" />
       </TopBar>
       <Folder.Provider value={session.cwd}>
-        {changes ? <Changes session={session} /> : <Chat session={session} />}
+        {changes ? <Changes session={session} /> : <Chat session={session} feed={feed} />}
       </Folder.Provider>
     </>
   );

@@ -10,10 +10,9 @@ import { dateTime } from "../ui/format";
 import { useFetch } from "../ui/hooks";
 import { Page, TopBar } from "../ui/parts";
 
-interface Device {
-  credential_id: string;
-  label: string;
-  created_at: string;
+interface Listing {
+  credentials: { credential_id: string; label: string; created_at: string }[];
+  links: { credential_id: string; expires_at: string }[];
 }
 
 interface LoginLink {
@@ -51,8 +50,8 @@ function Notifications() {
 }
 
 function Devices() {
-  const reply = useFetch<{ credentials: Device[] }>("/auth/credentials");
   const [link, setLink] = useState<LoginLink | null>(null);
+  const reply = useFetch<Listing>("/auth/credentials", {}, link);
   const own = credential.value?.credential_id;
   async function revoke(credential_id: string) {
     await post("/auth/revoke", { credential_id });
@@ -77,7 +76,7 @@ function Devices() {
         />
       )}
       <Await reply={reply}>
-        {({ credentials }) => (
+        {({ credentials, links }) => (
           <ul class="list">
             {credentials.map(({ credential_id, label, created_at }) => (
               <li key={credential_id}>
@@ -87,6 +86,16 @@ function Devices() {
                 </div>
                 <Button onClick={() => attempt(revoke(credential_id))}>
                   {credential_id === own ? "Log out" : "Revoke"}
+                </Button>
+              </li>
+            ))}
+            {links.map(({ credential_id, expires_at }) => (
+              <li key={credential_id}>
+                <div>
+                  An unused login link<small>Until {dateTime(expires_at)}</small>
+                </div>
+                <Button onClick={() => attempt(revoke(credential_id).then(() => setLink(null)))}>
+                  Revoke
                 </Button>
               </li>
             ))}

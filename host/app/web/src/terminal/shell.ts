@@ -2,6 +2,7 @@
 
 import { FitAddon } from "@xterm/addon-fit";
 import { Terminal } from "@xterm/xterm";
+import { connection } from "../api/live";
 import { Socket } from "../api/socket";
 import type { ErrorBody } from "../api/types";
 import { lastLink, linksAt } from "./links";
@@ -112,6 +113,9 @@ export function openShell(element: HTMLElement, { login, onStatus, onLink }: Opt
     onDown: () => onStatus({ type: "connecting" }),
   });
 
+  // This socket has no heartbeat, so it learns of a dead link from the one that has.
+  const unwatch = connection.subscribe((state) => state === "offline" && socket.retry());
+
   terminal.onData((text) => {
     // Old output holds old queries, and the shell would take their answers for typing.
     if (replaying > 0 && text.startsWith("\x1b")) return;
@@ -142,6 +146,7 @@ export function openShell(element: HTMLElement, { login, onStatus, onLink }: Opt
     close() {
       clearTimeout(linkTimer);
       observer.disconnect();
+      unwatch();
       socket.close();
       terminal.dispose();
       // The next login must run its command again, not find this one's leftover shell.

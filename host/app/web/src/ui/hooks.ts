@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { errorBody, get } from "../api/client";
 import { epoch } from "../api/live";
 import type { ErrorBody } from "../api/types";
@@ -22,7 +22,7 @@ export function useFetch<T>(
   const [state, setState] = useState<Omit<Fetched<T>, "reload">>({ loading: path !== null });
   const [asked, setAsked] = useState(0);
   const reconnections = Math.max(1, epoch.value);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (path === null) return setState({ loading: false });
     let wanted = true;
     setState(({ data }) => ({ data, loading: true }));
