@@ -68,6 +68,16 @@ class _Commands(click.Group):
             next(c for c in defined if isinstance(c, click.Command) and c.name == cmd_name)
         )
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULES and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            for meant in get_close_matches(args[0], _MODULES, n=1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {meant!r}?")
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, _MODULES))
         for heading, group in COMMANDS.items():

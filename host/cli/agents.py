@@ -47,6 +47,7 @@ def login(provider: str, arguments: tuple[str, ...]) -> None:
 
     from host.site import make_providers
     from providers.errors import ProviderError
+    from sessions.faults import HostError
 
     known = make_providers(config(), Home())
     if provider not in known:
@@ -56,7 +57,8 @@ def login(provider: str, arguments: tuple[str, ...]) -> None:
     try:
         launch = known[provider].login_command()
     except ProviderError as error:
-        raise Failure(f"{error.message} {error.hint or 'Check it: oysterun doctor'}") from None
+        body = HostError.from_provider(error, provider).body
+        raise Failure(f"{body.message} {body.hint}") from None
     if code := subprocess.call([*launch.argv, *arguments], env=launch.env):
         raise Failure(f"The agent's login ended with exit code {code}.")
     remark("Running sessions use the new login after: oysterun restart --all")

@@ -48,7 +48,9 @@ def describe(error: Json) -> str:
     if not error.get("trace_id"):
         # Those hints speak of fields and routes, and their messages already name the fault.
         hint = None if error["code"] in ("invalid_request", "conflict") else error.get("hint")
-        return one_line(f"{error['message']} {hint or ''}")
+        problem, located, _ = error["message"].partition(" - at `$")
+        message = f"{error['param']}: {problem}." if located else problem
+        return one_line(f"{message} {hint or ''}")
     facts = {
         "Reason": f"{error['message']} ({error['code']})",
         "Stage": error.get("stage"),

@@ -84,7 +84,10 @@ def resolve_all(client: Client, refs: tuple[str, ...]) -> list[Json]:
 def _move_held(route: str, ref: str, message_id: str | None) -> int:
     client = Client.find()
     session = client.session(ref)
+    see = f"See the queue: oysterun status {session['session_id']}"
+    if message_id and message_id not in session["held"] + session["queued"]:
+        raise Failure(f"No message {message_id!r} is held or queued. {see}")
     if not (message_id or session["held"]):
-        raise Failure(f"No message is held. See the queue: oysterun status {session['session_id']}")
+        raise Failure(f"No message is held. {see}")
     client.post(route, session_id=session["session_id"], message_id=message_id)
     return 1 if message_id else len(session["held"])

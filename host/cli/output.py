@@ -71,7 +71,8 @@ def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
 
     table = Table(box=None, pad_edge=False)
     for heading in headings:
-        table.add_column(heading.upper(), overflow="fold")
+        # An id has to be copied, so the other columns give way.
+        table.add_column(heading.upper(), overflow="fold", no_wrap=heading == "Id")
     for row in cleaned:
         table.add_row(*(Text(cell, COLOURS.get(cell, "")) for cell in row))
     console().print(table)

@@ -71,6 +71,16 @@ def test_misuse_exits_2(host, arguments):
     assert "Error" in done.stderr
 
 
+def test_a_mistyped_command_is_guessed_and_not_run(host):
+    done = host.run("sned", "job", "hello")
+    assert (done.returncode, "Did you mean 'send'?" in done.stderr) == (2, True)
+
+
+def test_an_answer_that_the_locale_cannot_spell_still_prints(live, session):
+    done = live.run("send", session.id, "SAY 世界 ok", env={"PYTHONIOENCODING": "latin-1"})
+    assert succeeds(done) == "?? ok\n"
+
+
 def test_escape_sequences_never_reach_the_terminal(live, session, terminal):
     session.do("update", name=f"red{ESCAPES}name")
     session.ask(f"haystack {ESCAPES} needle")

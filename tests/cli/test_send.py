@@ -141,6 +141,7 @@ def test_interrupt_holds_the_queue_until_it_is_released_or_withdrawn(live, sessi
     assert send.returncode == 1
     assert f"Held      {dropped}  never mind" in succeeds(live.run("status", session.id))
     succeeds(live.run("withdraw", session.id, dropped))
+    fails_in_one_line(live.run("withdraw", session.id, dropped), "oysterun status")
     succeeds(live.run("release", session.id))
     assert session.turn("kept").text == "echo: later"
     assert session.ask("COUNT").text == "count: 2"
