@@ -6,7 +6,7 @@ from benchmarks.peer import NAME
 from benchmarks.rows import RATE, amount
 
 LABELS = {"host": "Oysterun Host", "peer": NAME, "direct": "No host"}
-_COLUMN, _PANEL, _MARGIN, _LABEL, _BAR, _STEP = 420, 132, 24, 134, 190, 24
+_COLUMN, _PANEL, _MARGIN, _LABEL, _BAR, _STEP = 420, 132, 24, 146, 180, 24
 _STYLE = """
 text { font: 13px system-ui, sans-serif; fill: #1f2328 }
 .title { font-weight: 600; font-size: 14px }

@@ -89,6 +89,9 @@ class Session:
     def finish(self):
         pass
 
+    def do_chores(self):
+        """Do now what would be done later, in the middle of another contender's run."""
+
     def burst(self, tap, shape, count):
         self.prompt(f"burst {shape} {count}")
         listen([tap])
@@ -219,6 +222,9 @@ class OysterunSession(Session):
 
     def finish(self):
         self._http.reply()
+
+    def do_chores(self):
+        self._http.call("/sessions?q=nothing")  # A search first indexes all that is new.
 
     def close(self):
         self._http.call("/session/stop", self._address)

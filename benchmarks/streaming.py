@@ -66,7 +66,9 @@ def losses(what, deliveries):
 
 def run_burst(session, tap, shape, count):
     settle()
-    return session.burst(tap, shape, count)
+    delivery = session.burst(tap, shape, count)
+    session.do_chores()
+    return delivery
 
 
 def rate(delivery):
@@ -100,6 +102,7 @@ def pace(speakers, per_second, seconds, flooder=None):
     client_cpu = time.process_time() - before
     for (session, *_), _ in lanes:
         session.finish()
+    session.do_chores()
     deliveries = [session.delivery(tap, shape) for (session, *taps), shape in lanes for tap in taps]
     return Run(deliveries, client_cpu)
 
