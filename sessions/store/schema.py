@@ -72,9 +72,13 @@ def migrate(connection: sqlite3.Connection) -> None:
 
 
 def open_untouched(path: Path) -> sqlite3.Connection:
-    """For reading a database that a host may or may not have open, without adding files.
-
-    `mode=ro` would create side files beside a closed one; `immutable` would miss an open one's log.
-    """
-    how = "mode=ro" if os.path.exists(f"{path}-wal") else "immutable=1"
-    return sqlite3.connect(f"{path.absolute().as_uri()}?{how}", uri=True)
+    """For reading a database that a host may have open, without adding or changing a file."""
+    uri, log = path.absolute().as_uri(), Path(f"{path}-wal")
+    if log.exists() and os.path.exists(f"{path}-shm"):
+        return sqlite3.connect(f"{uri}?mode=ro", uri=True)
+    if not (log.exists() and log.stat().st_size):  # Here `mode=ro` would create both side files.
+        return sqlite3.connect(f"{uri}?immutable=1", uri=True)
+    # A copied home. `immutable` would miss the log's rows; this keeps its index in memory.
+    connection = sqlite3.connect(f"{uri}?mode=ro&vfs=unix-none", uri=True)
+    connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+    return connection
