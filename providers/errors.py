@@ -1,7 +1,8 @@
 """How a provider says that something went wrong."""
 
 import signal as signals
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
 from logs.redaction import Redactor
 
@@ -31,6 +32,11 @@ class ProviderError(Exception):
     @property
     def signal(self) -> str | None:
         return signal_name(-self.returncode) if self.returncode and self.returncode < 0 else None
+
+    def copy(self, **changes: Any) -> "ProviderError":
+        """Always a plain one: a subclass may be made from other arguments."""
+        values = {field.name: getattr(self, field.name) for field in fields(ProviderError)}
+        return ProviderError(**values | changes)
 
     def redact(self, redact: Redactor) -> None:
         self.message = redact.message(self.message)

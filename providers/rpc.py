@@ -5,7 +5,6 @@ import logging
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
 import msgspec
@@ -98,7 +97,7 @@ class Connection:
     def error(self) -> ProviderError:
         """What to raise at someone whom the end of the connection has let down."""
         error = self.failure or ProviderError("provider_exited", "The agent was stopped.")
-        return self.with_output(replace(error))
+        return self.with_output(error.copy())
 
     def with_output(self, error: ProviderError) -> ProviderError:
         error.stdout_tail, error.stderr_tail = self.stdout.text(), self.stderr.text()

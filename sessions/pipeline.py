@@ -40,7 +40,7 @@ class Runtime:
         error.redact(self.agent.provider.site.redact)
         if error.returncode is None:
             # The agent's reason may quote the conversation.
-            self.attempt.log("runtime_error_after_ready", replace(error, reason=None))
+            self.attempt.log("runtime_error_after_ready", error.copy(reason=None))
         elif trio.current_time() - self.ready_at <= self.agent.provider.settings.ready_grace:
             self.attempt.log("early_exit_after_ready_grace", error)
         else:
