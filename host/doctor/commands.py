@@ -25,6 +25,7 @@ def doctor(probe: bool, ask: bool) -> None:
     It runs no agent, changes nothing and, without options, makes no request. The report is
     JSON on stdout, and the exit code is 1 if a check fails.
     """
+    _import_trio_passively()
     from host.doctor.passive import examine_shell
     from host.doctor.report import Report
 
@@ -109,6 +110,17 @@ def logs(follow: bool, lines: int, grep: str, as_json: bool) -> None:
                 say(readable(record) if record else line)
             elif record:
                 say(json.dumps(record))
+
+
+def _import_trio_passively() -> None:
+    """The providers import Trio, which would run `ldconfig` to learn how to name its threads."""
+    import ctypes.util
+
+    find_library, ctypes.util.find_library = ctypes.util.find_library, lambda name: None
+    try:
+        import trio  # noqa: F401
+    finally:
+        ctypes.util.find_library = find_library
 
 
 def _deliver(report: "Report") -> None:

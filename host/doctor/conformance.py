@@ -36,6 +36,7 @@ class _Audience:
 
     def __init__(self) -> None:
         self.pieces = 0
+        self.last_retry: ProviderError | None = None
 
     def output(self, events: list[AgentEvent]) -> None:
         self.pieces += sum(isinstance(event, Text) for event in events)
@@ -44,8 +45,10 @@ class _Audience:
         if ask.respond is not None:
             ask.respond(None)
 
+    def retrying(self, error: ProviderError) -> None:
+        self.last_retry = error
+
     def withdrawn(self, ask_id: str) -> None: ...
-    def retrying(self, error: ProviderError) -> None: ...
     def changed(self) -> None: ...
     async def wait_for_room(self) -> None: ...
 
@@ -164,8 +167,9 @@ class _Kit:
         try:
             with self._stages().waiting("a turn"):
                 self._answered = await self.agent.prompt(Prompt(_SHORT_PROMPT))
-        except Refusal as refusal:
-            refusal.reason = None  # It may quote the model service's reply.
+        except ProviderError as error:
+            if error.code == "provider_timeout" and self._audience.last_retry:
+                raise self._audience.last_retry from None  # It says why the turn never ended.
             raise
         if not self._answered:
             return "fail", "It ended a turn as cancelled, which nobody had asked for."
