@@ -73,7 +73,7 @@ def test_an_agent_that_does_not_claim_to_resume_gets_a_warning(host):
 
 def test_a_turn_that_is_still_retrying_at_the_deadline_fails_with_the_reason(host):
     fake = host.fake("claude", ready_timeout=3)
-    rewrite = "s/Without using any tool[^\"]*/RETRY 401 1 THEN WAIT/"
+    rewrite = 's/Without using any tool[^"]*/RETRY 401 1 THEN WAIT/'
     fake.settings["adapter"] = ["/bin/sh", "-c", f"sed -u '{rewrite}' | {fake.path}"]
     host.write_config()
     assert "HTTP 401" in host.run("conformance", "claude", "--turns").stdout

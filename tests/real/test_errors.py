@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from fixtures import offline
 from fixtures.mock_model import Handler, MockModel
 from tests.doctor.kit import TURNS, WITH_TURNS, run_kit
-from tests.errors.checks import all_that_was_told, alias, assert_failed_with, attempts
+from tests.errors.checks import alias, all_that_was_told, assert_failed_with, attempts
 
 BODY = "mock failure"
 
@@ -84,7 +84,9 @@ def test_a_candidate_that_fails_after_it_has_acted_does_not_fall_back(real_host,
         point(real_host, kind, url, retries=False)
         session = real_host.session(alias(real_host, kind, other_than(kind)))
         message_id = session.send("RUN echo once >> acted")
-        session.do("approve", approval_id=session.wait_for("approval")["approval_id"], decision="allow")
+        session.do(
+            "approve", approval_id=session.wait_for("approval")["approval_id"], decision="allow"
+        )
         error = session.turn(message_id).error
     assert error["fallback"] == "stopped_after_output"
     assert attempts(real_host, error["trace_id"]) == [(kind, "provider_rate_limited")]
