@@ -13,7 +13,8 @@ log = os.open(os.environ["WITNESS_LOG"], os.O_WRONLY | os.O_APPEND)
 WATCHED = ("socket.", "subprocess.", "os.exec", "os.fork", "os.posix_spawn", "os.system")
 
 def witness(event, arguments):
-    if event.startswith(WATCHED) or (event == "open" and arguments[2] & os.O_CREAT):
+    creates = event == "open" and arguments[2] & os.O_CREAT and not os.path.isdir(arguments[0])
+    if creates or event.startswith(WATCHED):
         os.write(log, json.dumps([event, str(arguments[0] if arguments else "")]).encode() + b"\\n")
     if event == "socket.getaddrinfo" and arguments[0] != "127.0.0.1":
         raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
