@@ -76,6 +76,8 @@ class Agent(ABC):
     notifications: ClassVar[Mapping[str, Callable[[Any, Any], None]]]
     requests: ClassVar[Mapping[str, Callable[[Any, Any, Any], None]]]
 
+    turn_keeps_its_mode: ClassVar[bool] = False  # Whether a new mode covers only later turns.
+
     def __init__(self, provider: "Provider") -> None:
         self.provider = provider
         self.wire = Connection(self, provider.site.redact, provider.settings.ready_timeout)

@@ -11,7 +11,24 @@ if TYPE_CHECKING:
     from sessions.session import Session
 
 
+_WIDTH = {"plan": 0, "ask": 1, "accept_edits": 2, "full_access": 3}
+
+
 async def choose(session: "Session", choices: Choices) -> None:
+    """When this returns, nothing more runs under a wider mode than the one chosen."""
+    await _apply(session, choices)
+    turn = session.turn
+    if choices.mode and turn and turn.agent and turn.agent.turn_keeps_its_mode and turn.mode:
+        if _WIDTH[choices.mode] < _WIDTH[turn.mode]:
+            text = f"The turn was interrupted, as this agent would have kept `{turn.mode}` for it."
+            session.notify("mode", text)
+            await session.interrupt()
+            await turn.ended.wait()
+        elif choices.mode != turn.mode:
+            session.notify("mode", "This agent takes the new mode from its next turn on.")
+
+
+async def _apply(session: "Session", choices: Choices) -> None:
     services, lifecycle = session.services, session.lifecycle
     async with lifecycle.lock:
         services.check_storage()  # On a full disk, refuse before the agent is changed.

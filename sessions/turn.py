@@ -9,7 +9,7 @@ import trio
 from logs.clock import timestamp
 from providers.agent import Agent
 from providers.errors import ProviderError
-from providers.events import Notice
+from providers.events import Mode, Notice
 from providers.offer import Prompt
 from sessions.events import Error, State, TurnEnd, TurnStatus
 from sessions.faults import FAULTS, ErrorBody, HostError
@@ -26,6 +26,7 @@ class Turn:
     def __init__(self, session: "Session", message_id: str) -> None:
         self.message_id = message_id
         self.agent: Agent | None = None  # While it has the prompt.
+        self.mode: Mode | None = None  # The agent's, when it got the prompt.
         self.interrupted = False
         self.has_output = False
         self.status: TurnStatus | None = None
@@ -98,6 +99,7 @@ class Turn:
             raise HostError("provider_exited", "The agent ended as the turn began.")
         await trio.lowlevel.checkpoint_if_cancelled()
         self.agent = agent = runtime.agent
+        self.mode = agent.choices.mode
         self._prompting, self._given_up = trio.CancelScope(), None
         try:
             with self._prompting:

@@ -55,6 +55,7 @@ class ListedModel(msgspec.Struct, rename="camel"):
 class CodexAgent(Agent):
     notifications = NOTIFICATIONS
     requests = REQUESTS
+    turn_keeps_its_mode = True
 
     def __init__(self, provider: Provider) -> None:
         super().__init__(provider)

@@ -9,7 +9,7 @@ from sessions.store.database import Database
 LAST_SEQ = 2**32 - 1
 
 # A page is fetched as one row. Row by row, each would wait its turn for the interpreter lock.
-# A row that is not JSON any more becomes a notice, so that the rest of the timeline still opens.
+# A row that is no longer a one-line JSON object becomes a notice, so that the rest of the timeline still opens.
 _PAGE = """
     SELECT group_concat(id & 0xffffffff), group_concat(iif(whole, type, 'notice')),
         CAST(group_concat(iif(whole, data, json_object(
@@ -17,7 +17,8 @@ _PAGE = """
             'kind', 'damaged', 'text', 'This event is damaged.'
         )), char(10)) AS BLOB)
     FROM (
-        SELECT id, type, data, json_valid(CAST(data AS TEXT)) AND NOT instr(data, x'0a') AS whole
+        SELECT id, type, data, json_valid(CAST(data AS TEXT))
+            AND instr(data, x'7b') = 1 AND NOT instr(data, x'0a') AS whole
         FROM events
         WHERE id > ? AND id < ? ORDER BY id {order} LIMIT ?
     )
@@ -64,6 +65,8 @@ def read_page(
     [(seqs, types, data)] = database.query(_PAGE.format(order=order), *bounds, count)
     if data is None:  # The session was deleted between the two.
         return []
+    if not data.isascii():  # One damaged byte would make a client refuse the whole page.
+        data = data.decode(errors="replace").encode()
     page = [*zip(map(int, seqs.split(",")), types.split(","), data.split(b"\n"), strict=True)]
     page.sort()
     return page
