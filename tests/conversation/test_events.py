@@ -45,6 +45,15 @@ def test_retries_are_notices_and_the_turns_own_status_decides(session):
     assert session.ask("hello").status == "completed"
 
 
+def test_a_refused_prompt_fails_its_turn_in_the_agents_words(shared, fake, kind):
+    fake.set_faults("error:turn/start", "error:session/prompt", reason="not on Sundays")
+    session = shared.session(kind)
+    error = session.ask("hello").error
+    assert error["code"] == "provider_request_rejected"
+    assert "not on Sundays" in error["provider_message"]
+    session.wait_for_state("idle")
+
+
 def test_late_updates_are_stored_without_reopening_the_turn(session):
     end = session.ask("SAY now THEN LATE 3").events[-1]
     wait_until(lambda: "".join(e["text"] for e in of("text", session.transcript())).count("e") == 3)

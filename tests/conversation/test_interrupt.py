@@ -1,6 +1,6 @@
 """An interrupt ends the turn, whenever it comes."""
 
-from tests.conversation.promises import begin, replay, commands
+from tests.conversation.promises import begin, commands, replay
 from tests.support import wait_until
 
 
