@@ -83,7 +83,7 @@ class Client:
                 raise ValueError(url)
         except ValueError:
             raise Failure("OYSTERUN_URL must be a URL, such as https://box.example.org.") from None
-        if not token and _read_address(Home()) == url.rstrip("/"):
+        if not token and Home().running_url() == url.rstrip("/"):
             return cls.local()
         if not token:  # The home's token is never sent to another host.
             raise Failure(f"Set OYSTERUN_TOKEN to the `token` file of the host at {url}.")
@@ -92,7 +92,7 @@ class Client:
     @classmethod
     def local(cls, token: str = "") -> "Client":
         home = Home()
-        if not (url := _read_address(home)):
+        if not (url := home.running_url()):
             raise Unreachable(f"No host is running in {home.path}. Start one: oysterun serve")
         try:
             return cls(url, _usable(token or home.read_token()))
@@ -185,15 +185,6 @@ class Client:
     def _unreachable(self, what: str) -> Unreachable:
         step = "Check OYSTERUN_URL." if self.remote else "Start one: oysterun serve"
         return Unreachable(f"{what} {step}")
-
-
-def _read_address(home: Home) -> str | None:
-    try:
-        return home.address.read_text("utf-8").strip().rstrip("/")
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError as error:
-        raise Failure(f"Cannot read {home.address}: {error.strerror}.") from None
 
 
 def _usable(token: str) -> str:

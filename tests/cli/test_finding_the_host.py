@@ -32,9 +32,11 @@ def test_with_no_host_the_next_step_is_serve(host):
     assert not host.home.exists()
 
 
-def test_the_address_of_a_killed_host_is_no_host(host):
+def test_whoever_takes_the_port_of_a_killed_host_gets_no_token(host, impostor):
     host.start().kill()
+    (host.home / "address").write_text(impostor.env["OYSTERUN_URL"])
     fails_in_one_line(host.run("ls"), "No host", "oysterun serve")
+    assert impostor.requests == 0
 
 
 def test_url_and_token_reach_a_host_of_another_home(host, live, session):

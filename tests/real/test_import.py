@@ -41,6 +41,8 @@ def test_import_continues_a_copy_with_its_history_and_context(real_host, package
     assert f"## You\n\nbegun elsewhere\n\n## {provider}\n\necho: begun elsewhere" in history
     assert succeeds(host.run("send", session_id, "COUNT")) == "count: 1\n"
     assert host.history()[0]["provider_session_id"] != original
+    rows = succeeds(host.run("import", "-p", provider)).splitlines()
+    assert [row.split("\t")[0] for row in rows] == [original]  # Not the session's own copy.
 
     resume = "resume" if provider == "codex" else "--resume"
     assert "count: 1" in run_own_cli(host, packages, provider, resume, original, "COUNT")
