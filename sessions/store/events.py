@@ -9,7 +9,7 @@ from sessions.store.database import Database
 LAST_SEQ = 2**32 - 1
 
 # A page is fetched as one row. Row by row, each would wait its turn for the interpreter lock.
-# A row that is no longer a one-line JSON object becomes a notice, so that the rest of the timeline still opens.
+# A row that is no longer a one-line JSON object becomes a notice, and the rest still opens.
 _PAGE = """
     SELECT group_concat(id & 0xffffffff), group_concat(iif(whole, type, 'notice')),
         CAST(group_concat(iif(whole, data, json_object(
