@@ -61,7 +61,7 @@ class _BadKey(Exception):
 
 def load_config(home: Home, path: Path | None = None) -> Config:
     """Read `path`, or else the home's config file, which need not exist."""
-    file = (path or home.config).expanduser()
+    file = path or home.config
     try:
         return _parse(file.read_text("utf-8-sig"))
     except OSError as error:
@@ -70,6 +70,8 @@ def load_config(home: Home, path: Path | None = None) -> Config:
         raise SetupError(f"{file}: {error.strerror}") from None
     except UnicodeError:
         raise SetupError(f"{file}: not UTF-8 text. Save it with the UTF-8 encoding.") from None
+    except RecursionError:
+        raise SetupError(f"{file}: its values are nested too deeply.") from None
     except (tomllib.TOMLDecodeError, _BadKey) as error:
         raise SetupError(f"{file}: {error}") from None
 

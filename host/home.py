@@ -19,7 +19,7 @@ class Home:
 
     def __init__(self, path: Path | None = None) -> None:
         path = path or Path(os.environ.get("OYSTERUN_HOME") or "~/.oysterun")
-        self.path = path.expanduser().absolute()
+        self.path = Path(os.path.expanduser(path)).absolute()
         self.config = self.path / "config.toml"
         self.token = self.path / "token"
         self.database = self.path / "host.db"

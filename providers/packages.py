@@ -34,7 +34,8 @@ class Package:
         return packages_dir / f"{self.name}-{self.version}"
 
     def binary_in(self, folder: Path) -> Path | None:
-        found = sorted((folder / "node_modules").glob(self.binary))
+        modules = folder / "node_modules"
+        found = sorted(modules.glob(self.binary)) if os.path.isdir(modules) else []
         return next((path for path in found if os.access(path, os.X_OK)), None)
 
     def problem(self, packages_dir: Path) -> str | None:
@@ -42,9 +43,9 @@ class Package:
         return self._problem(self.folder(packages_dir))
 
     def _problem(self, folder: Path) -> str | None:
-        if not folder.is_dir():
+        if not os.path.isdir(folder):
             return f"{self.spec} is not installed in {folder.parent}."
-        if self.script and not (folder / "node_modules" / self.script).is_file():
+        if self.script and not os.path.isfile(folder / "node_modules" / self.script):
             return f"{self.spec} in {folder} is incomplete: {self.script} is missing."
         if self.binary_in(folder) is None:
             return f"{self.spec} in {folder} is incomplete: its native binary is missing."

@@ -106,6 +106,7 @@ class Lifecycle:
             await self.retire()
             record = session.record
             attempt = Attempt(services, "restart", record.info)
+            attempt.provider = services.provider(record.fallbacks[0].provider)
             opening = Opening(
                 record.info.cwd, Choices(mode=record.chosen.mode), record.mode_required
             )

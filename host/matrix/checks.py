@@ -1,9 +1,9 @@
 """What can be wrong with the `[matrix]` table, found without the network."""
 
 import ipaddress
+import os
 import re
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from host.home import Home, SetupError
@@ -23,7 +23,7 @@ def check_settings(
     problems += (
         f"matrix.folders: {folder} is not a folder. Make it, or remove it from the list."
         for folder in settings.folders
-        if _is_absolute(folder) and not Path(folder).expanduser().is_dir()
+        if _is_absolute(folder) and not os.path.isdir(os.path.expanduser(folder))
     )
     try:
         read_token(settings, home, environment)

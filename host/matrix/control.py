@@ -59,8 +59,8 @@ async def _start(
 def allowed_folder(folder: str, roots: list[str]) -> Path:
     """Where `folder` really is. A relative one is looked for in each of the `roots`."""
     if "\0" not in folder:
-        real_roots = [Path(os.path.realpath(Path(root).expanduser())) for root in roots]
-        named = os.path.expanduser(folder)  # noqa: PTH111 (Path's raises for an unknown ~user)
+        real_roots = [Path(os.path.realpath(os.path.expanduser(root))) for root in roots]
+        named = os.path.expanduser(folder)
         for root in real_roots:
             path = Path(os.path.realpath(root / named))
             if any(map(path.is_relative_to, real_roots)) and os.path.isdir(path):

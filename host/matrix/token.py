@@ -1,5 +1,6 @@
 """Where the homeserver's access token is kept."""
 
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,7 +12,7 @@ from host.matrix.settings import MatrixSettings
 def token_file(settings: MatrixSettings | None, home: Home) -> Path:
     """The file that `matrix login` writes. A relative `access_token_file` is in the home."""
     named = settings and settings.access_token_file
-    return home.path / Path(named or "matrix-token").expanduser()
+    return home.path / os.path.expanduser(named or "matrix-token")
 
 
 def token_variable(settings: MatrixSettings, environment: Mapping[str, str]) -> str | None:
