@@ -105,7 +105,7 @@ def test_the_demo_serves_both_agents_and_leaves_nothing(host, packages):
             assert len(guide) == 3
             home = Path(re.search(r"OYSTERUN_HOME=(\S+)", guide[0])[1])
             for provider in ("codex", "claude"):
-                script = "\n".join(guide).replace("codex", provider).replace("demo", provider)
+                script = re.sub(r"(?<= )(codex|demo)\b", provider, "\n".join(guide))
                 # Where the package is not installed, there is no `oysterun` beside Python.
                 command = f'oysterun() {{ "{sys.executable}" -m host "$@"; }}\n{script}'
                 answer = subprocess.check_output(

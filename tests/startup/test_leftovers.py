@@ -1,11 +1,14 @@
 """Stubborn children, crowded homes and scarce descriptors."""
 
+import sqlite3
 import sys
+import threading
+from contextlib import closing
 
 import psutil
 import pytest
 
-from tests.support import error_of, wait_until
+from tests.support import error_of, ok, wait_until
 
 
 def with_file_limit(host, soft, hard):
@@ -108,3 +111,29 @@ def test_the_hard_limit_on_open_files_is_named_and_harms_no_running_session(host
     assert first.ask("hi").text == "echo: hi"
     first.do("stop")
     assert host.session().ask("hi").text == "echo: hi"
+
+
+def test_a_start_whose_history_cannot_be_written_leaves_nothing(host, kind):
+    fake = host.fake(kind)
+    host.start()
+    with closing(sqlite3.connect(host.home / "host.db")) as other_writer:
+        other_writer.execute("BEGIN IMMEDIATE")
+        error = error_of(host.try_start(), 503)
+    assert (error["code"], error["stage"]) == ("storage_unavailable", "history")
+    assert error["history_written"] is False
+    assert not fake.alive()
+
+    session = host.session()
+    assert [row["session_id"] for row in host.restart().history()] == [session.id]
+
+
+def test_the_stages_share_one_ceiling(host):
+    fake = host.fake("acp", "gate:initialize", "hang:session/new", ready_timeout=4)
+    host.start()
+    slow_boot = threading.Timer(2, fake.open_gate)
+    slow_boot.start()
+    error = error_of(host.try_start(), 502)
+    slow_boot.join()
+    assert (error["code"], error["stage"]) == ("provider_timeout", "session/new")
+    (attempt,) = ok(host.get("/trace", trace_id=error["trace_id"]))["attempts"]
+    assert attempt["stages"][-1]["duration_ms"] < 4000
