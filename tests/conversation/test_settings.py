@@ -68,6 +68,17 @@ def test_a_mode_that_codex_did_not_take_is_not_reported_as_taken(shared):
     assert session.status()["mode"] == "ask"
 
 
+def test_a_turn_that_would_keep_a_wider_mode_is_interrupted(shared):
+    session = shared.session("codex", mode="accept_edits")
+    message_id, queued = begin(session), session.send("next")
+    assert session.do("update", mode="full_access")["state"] == "working"
+    narrowed = session.do("update", mode="ask")
+    assert (narrowed["state"], narrowed["held"]) == ("idle", [queued])
+    turn = session.turn(message_id)
+    assert turn.status == "interrupted"
+    assert "accept_edits" in turn.of("notice")[-1]["text"]
+
+
 def test_providers_lists_what_each_offers(shared, session, kind):
     [listed] = [p for p in ok(shared.get("/providers"))["providers"] if p["name"] == kind]
     assert [model["id"] for model in listed["models"]] == ["fake-model", "other-model"]

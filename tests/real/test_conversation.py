@@ -84,9 +84,8 @@ def test_reasoning_plans_usage_and_questions_are_switched_on(session):
 @pytest.mark.parametrize("kind", ["codex"])
 def test_a_question_that_does_not_wait_is_answered_by_a_message(session, monkeypatch):
     asked = {"questions": [{"title": "Which colour?", "options": ["Red", "Blue"]}]}
-    call = {"name": "request_user_input_async", "namespace": "message_user"}
-    reply = mock_model.Reply(call=call | {"arguments": json.dumps(asked)})
-    monkeypatch.setattr(mock_model, "codex_action", lambda word, rest: reply)
+    call = {"name": "request_user_input_async", "arguments": json.dumps(asked)}
+    monkeypatch.setattr(mock_model, "codex_action", lambda word, rest: mock_model.Reply(call=call))
     session.do("update", model="gpt-6.3-astra")
     [question] = session.ask("ASK").of("question")
     assert (question["blocking"], session.status()["state"]) == (False, "idle")

@@ -1,7 +1,6 @@
 """No process outlives its session or the host, and no other process is touched."""
 
 import os
-import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -14,6 +13,14 @@ from providers.environment import MARKER
 from tests.conversation.promises import begin, check_at_rest, commands
 from tests.support import PATIENCE, wait_until
 from tests.support.processes import describe, is_alive
+
+# Whatever runs the tests may ignore SIGHUP, which a child would inherit.
+IN_TERMINAL = """
+import os, signal, sys
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+os.login_tty(os.open(sys.argv[1], os.O_RDWR))
+os.execv(sys.argv[2], sys.argv[2:])
+"""
 
 
 def crowd(host, provider=None):
@@ -64,14 +71,23 @@ def test_a_dead_agent_leaves_no_descendant_though_they_hold_its_pipes(shared):
     assert shared.agent_processes() == []
 
 
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
-def test_a_signal_stops_the_host_cleanly_and_leaves_nothing(host, name):
-    fake = host.fake("codex")
-    session = crowd(host)
-    queued, guard = session.send("later"), watchdog(host)
-    with session.events():  # An open stream must not hold it up.
-        os.killpg(host.process.pid, signal.Signals[name])  # As a terminal does.
-        assert host.process.wait(PATIENCE) == 0
+@pytest.mark.parametrize("ending", ["Ctrl-C", "closed terminal", "SIGTERM"])
+def test_a_host_that_is_told_to_end_leaves_nothing(host, ending):
+    fake, plain_command = host.fake("codex"), host.command
+    ours, theirs = os.openpty()
+    with open(ours, "wb", buffering=0) as terminal, open(theirs, "rb"):
+        host.command = [sys.executable, "-S", "-c", IN_TERMINAL, os.ttyname(theirs), *host.command]
+        session = crowd(host)
+        queued, guard = session.send("later"), watchdog(host)
+        with session.events():  # An open stream must not hold it up.
+            if ending == "Ctrl-C":
+                terminal.write(b"\x03")
+            elif ending == "SIGTERM":
+                host.process.terminate()
+            else:
+                terminal.close()
+            assert host.process.wait(PATIENCE) == 0
+    host.command = plain_command
     assert (host.agent_processes(), is_alive(guard.pid)) == ([], False)
     host.start()
     assert [*check_at_rest(session).fates.values()] == ["interrupted", "held"]
