@@ -2,6 +2,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 
 from tests.support import ROOT, wait_until
 
@@ -11,7 +12,7 @@ def test_the_readmes_first_session_works_as_written(host):
     script = "".join(block for block in blocks if "curl" in block)
     assert "/session/start" in script
     host.fake("claude")
-    host.fake("codex")
+    (host.root / "bin" / "python3").symlink_to(sys.executable)
     script = script.replace("127.0.0.1:8802", host.start().url.removeprefix("http://"))
     printed = host.root / "printed"
     options = {"env": host.env, "cwd": host.folder, "start_new_session": True}

@@ -112,6 +112,7 @@ def use_everything(host):
     session.ask("BACKGROUND sleep 600")
     interrupted(session, "BACKGROUND sleep 600 THEN SAY two THEN WAIT")
     session.do("restart")
+    session.do("delete")  # The agent keeps its conversation, which can now be imported.
     provider = session.started["provider"]
     listed = ok(host.get("/provider/conversations", provider=provider))["conversations"]
     host.session(import_id=listed[0]["conversation_id"])
