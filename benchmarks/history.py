@@ -21,8 +21,6 @@ from sessions.records import Room, SessionInfo
 from sessions.store.history import SessionRecord
 from sessions.store.store import Store
 
-_END_OF_LAST_EVENT = b'"trace_id":null}\n'
-
 
 def store_sessions(oysterun, lengths):
     """Write stopped sessions of so many events each, as the host would. Gives their ids."""
@@ -79,12 +77,12 @@ def boot(quick):
 def time_catch_up(host, session_id, length):
     settle()
     began = time.monotonic()
-    tap = host.http.stream(f"/session/events?session_id={session_id}", _END_OF_LAST_EVENT)
+    tap = host.http.stream(f"/session/events?session_id={session_id}", b"event: turn_end")
     with tap.source:
         listen([tap])
         ended = time.monotonic()
-    events = [event for _, event in tap.messages()]
-    if [event["seq"] for event in events] != [*range(1, length + 1)]:
+    events = [event for _, event in tap.messages() if event["type"] != "turn_end"]
+    if [event["seq"] for event in events] != [*range(1, length)]:
         raise CheckFailed("The events have a gap.")
     Delivery([(ended, text_of(event) or "") for event in events], "short").require_all()
     return (ended - began) * 1000
