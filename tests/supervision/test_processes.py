@@ -75,7 +75,7 @@ def test_a_dead_agent_leaves_no_descendant_though_they_hold_its_pipes(shared):
 def test_a_host_that_is_told_to_end_leaves_nothing(host, ending):
     fake, plain_command = host.fake("codex"), host.command
     ours, theirs = os.openpty()
-    with open(ours, "wb", buffering=0) as terminal, open(theirs, "rb"):
+    with os.fdopen(ours, "wb", buffering=0) as terminal, os.fdopen(theirs, "rb"):
         host.command = [sys.executable, "-S", "-c", IN_TERMINAL, os.ttyname(theirs), *host.command]
         session = crowd(host)
         queued, guard = session.send("later"), watchdog(host)

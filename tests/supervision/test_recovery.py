@@ -107,9 +107,13 @@ def test_a_damaged_session_harms_no_other_and_can_be_deleted(host):
 
 
 @pytest.mark.parametrize(
-    "data", [b'{"type": "user_mes', b"", b'{\n"text": 7}', b'{"text": "\xff"}', b"7"]
+    ("data", "shown"),
+    [
+        *((data, "This event is damaged.") for data in (b'{"type": "us', b"", b'{\n"a": 7}', b"7")),
+        (b'{"text": "lo\xfft"}', "lo\N{REPLACEMENT CHARACTER}t"),
+    ],
 )
-def test_a_damaged_event_harms_no_other(shared, data):
+def test_a_damaged_event_harms_no_other(shared, data, shown):
     session = shared.session("codex")
     begin(session)
     lost, kept = session.do("send", text="lost"), session.send("kept")
@@ -120,7 +124,7 @@ def test_a_damaged_event_harms_no_other(shared, data):
     damage(shared, f"UPDATE events SET data = ? WHERE {row}", data, session.id, lost["seq"])
     try:
         after = session.transcript()
-        assert after.pop(lost["seq"] - 1)["kind"] == "damaged"
+        assert after.pop(lost["seq"] - 1)["text"] == shown
         assert after == [event for event in before if event["seq"] != lost["seq"]]
         assert ok(session.get("pending"))["events"][-1]["message_id"] == kept
 
