@@ -99,11 +99,10 @@ def _check_provider(provider: Provider, optional: bool, default: bool) -> Iterat
 def _check_command(name: str, provider: Provider, launch: Launch) -> Check:
     """Arguments are left out, as they may hold a secret."""
     settings = provider.settings
-    if _managed_package(provider):
-        commands = [launch.argv, settings.command]
-    else:
-        commands = [settings.adapter or settings.command or provider.kind]
-        commands.append(settings.adapter and settings.command)
+    own = settings.adapter if provider.kind == "claude" else settings.command or provider.kind
+    commands = [launch.argv if _managed_package(provider) else own]
+    if provider.kind == "claude":  # Its `command` is the CLI that the adapter runs.
+        commands.append(settings.command)
     sentences, hint = [], None
     for command in filter(None, commands):
         first, *others = _distinct(matches(as_argv(command)[0], launch.env))
@@ -159,11 +158,7 @@ def _check_credentials(name: str, provider: Provider) -> Check:
 
 def _check_package(name: str, folder: Path, users: list[str], optional: set[str]) -> Check:
     package, title = PACKAGES[name], f"package.{name}"
-    try:
-        problem = package.problem(folder)
-    except OSError as error:
-        problem = f"Cannot read {folder}: {error.strerror}."
-    if problem is None:
+    if (problem := package.problem(folder)) is None:
         return Check(title, "pass", f"{package.spec} is whole, in {package.folder(folder)}.")
     if not users:
         return Check(title, "pass", f"No provider needs {package.spec}.")

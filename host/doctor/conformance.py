@@ -32,14 +32,14 @@ _EXIT_GRACE = 3  # For the agent, and then again for what it started.
 
 
 class _Audience:
-    """Counts what the agent says, and allows it nothing."""
+    """Notes what the agent says, and allows it nothing."""
 
     def __init__(self) -> None:
-        self.pieces = 0
+        self.has_text = False
         self.last_retry: ProviderError | None = None
 
     def output(self, events: list[AgentEvent]) -> None:
-        self.pieces += sum(isinstance(event, Text) for event in events)
+        self.has_text |= any(isinstance(event, Text) for event in events)
 
     def asked(self, ask: Ask) -> None:
         if ask.respond is not None:
@@ -163,7 +163,7 @@ class _Kit:
         return "fail", "It answered an unknown method with a result.", "It must answer -32601."
 
     async def prompt(self) -> Verdict:
-        self._audience.pieces = 0
+        self._audience.has_text = False
         try:
             with self._stages().waiting("a turn"):
                 self._answered = await self.agent.prompt(Prompt(_SHORT_PROMPT))
@@ -176,8 +176,8 @@ class _Kit:
         return "pass", "It completed a turn."
 
     async def streaming(self) -> Verdict:
-        if pieces := self._audience.pieces:
-            return "pass", f"Its answer came as updates during the turn, in {pieces} read(s)."
+        if self._audience.has_text:
+            return "pass", "Its answer came as updates during the turn."
         return "fail", "No text arrived during the turn.", "It must send its answer as updates."
 
     async def cancel(self, text: str) -> Verdict:

@@ -8,6 +8,9 @@ import pytest
 from sessions.store.database import Database
 from tests.support import error_of
 
+MATRIX = {"homeserver": "https://example.org", "user_id": "@a:x.test", "owners": ["@b:x.test"]}
+TOO_LONG = "/" + "x" * 300
+
 
 def contents(folder):
     """A reader of a live database takes its place in the -shm file."""
@@ -52,7 +55,7 @@ def test_doctor_and_debug_leave_every_byte_and_name_in_the_home(host, doctor, st
 def test_doctor_opens_no_connection_starts_no_process_and_makes_one_file(host, doctor, service):
     url = service().url
     fakes = [host.fake(kind, probe_url=url) for kind in ("codex", "claude", "acp")]
-    host.config["matrix"] = {"homeserver": url, "user_id": "@a:x.test", "owners": ["@b:x.test"]}
+    host.config["matrix"] = MATRIX | {"homeserver": url}
     doctor(env={"OYSTERUN_MATRIX_TOKEN": "made-up-token"})
     assert doctor.ok
     [(deed, path)] = doctor.deeds
@@ -70,7 +73,15 @@ def test_doctor_creates_no_home(host, doctor):
 
 
 @pytest.mark.parametrize(
-    "text", [b"listen = [", b"lisen = 1", b"max_sessions = 'x'", b"\xff\xfe", b"[providers.x]"]
+    "text",
+    [
+        b"listen = [",
+        pytest.param(b"a = " + b"[" * 5000, id="deep"),
+        b"lisen = 1",
+        b"max_sessions = 'x'",
+        b"\xff\xfe",
+        b"[providers.x]",
+    ],
 )
 def test_a_broken_config_is_a_failed_check_and_storage_is_still_checked(host, doctor, text):
     (file := host.root / "other.toml").write_bytes(text)
@@ -78,6 +89,22 @@ def test_a_broken_config_is_a_failed_check_and_storage_is_still_checked(host, do
     assert checks["config"]["status"] == "fail"
     assert str(file) in checks["config"]["message"]
     assert checks["storage"]["status"] == "pass"
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"packages_dir": TOO_LONG},
+        {"providers": {"x": {"kind": "acp", "command": TOO_LONG}}},
+        {"providers": {"codex": {"command": "/bin/sh", "adapter": "unused", "home": TOO_LONG}}},
+        {"matrix": MATRIX | {"access_token_file": "~no-such-user/x"}},
+        {"matrix": MATRIX | {"access_token_file": "a\0", "folders": [TOO_LONG]}},
+    ],
+)
+def test_a_path_that_the_system_refuses_is_a_failed_check(host, doctor, config):
+    host.config |= config
+    doctor()
+    assert not doctor.ok
 
 
 def test_an_unreadable_environment_file_is_a_failed_check(host, doctor):
