@@ -45,6 +45,11 @@ def point(host, kind, url, *, retries):
     host.config["providers"][kind] |= settings
 
 
+def closed_port():
+    with socket.create_server(("127.0.0.1", 0)) as closed:
+        return f"http://127.0.0.1:{closed.getsockname()[1]}"
+
+
 def other_than(kind):
     return "claude" if kind == "codex" else "codex"
 
@@ -60,8 +65,7 @@ def test_each_upstream_status_has_its_code_and_the_body_goes_nowhere(real_host, 
 
 
 def test_a_closed_port_is_a_transport_failure(real_host, kind):
-    with socket.create_server(("127.0.0.1", 0)) as closed:
-        point(real_host, kind, f"http://127.0.0.1:{closed.getsockname()[1]}", retries=False)
+    point(real_host, kind, closed_port(), retries=False)
     assert_failed_with(real_host, real_host.session(kind).ask("hello"), kind, 0)
 
 
@@ -77,6 +81,16 @@ def test_a_rate_limited_first_candidate_gives_way_at_its_first_retry(real_host, 
         (other_than(kind), None),
     ]
     assert BODY not in all_that_was_told(real_host, session)
+
+
+def test_codex_gives_way_while_it_waits_for_the_network(real_host):
+    """Left alone, it would wait for ever."""
+    point(real_host, "codex", closed_port(), retries=True)
+    turn = real_host.session(alias(real_host, "codex", "claude")).ask("hello")
+    assert turn.text == "echo: hello"
+    assert "retry" in [notice["kind"] for notice in turn.of("notice")]
+    tried = attempts(real_host, turn.events[-1]["trace_id"])
+    assert tried == [("codex", "provider_transport_failure"), ("claude", None)]
 
 
 def test_a_candidate_that_fails_after_it_has_acted_does_not_fall_back(real_host, kind):
