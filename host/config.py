@@ -3,7 +3,7 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args
 from urllib.parse import urlsplit
 
 import msgspec
@@ -12,6 +12,7 @@ import platformdirs
 from host.home import Home, SetupError
 from host.matrix.settings import MatrixSettings
 from host.notifications.settings import NotificationSettings
+from providers.commands import as_argv
 from providers.events import Mode
 from providers.kinds import BUILT_IN, KINDS
 from providers.settings import ProviderSettings, Word
@@ -100,6 +101,8 @@ def _convert(value: object, kind: type[T], prefix: str) -> T:
         ):
             key += f".{field[2]}"
             problem = "unknown key" if "unknown" in field[1] else "this key is required"
+        if key == ".default_mode":
+            problem = f"expected one of {', '.join(get_args(Mode))}"
         raise _BadKey(key.lstrip("."), problem.replace(" | null", "")) from None
 
 
@@ -131,6 +134,12 @@ def _check_providers(config: Config) -> None:
             raise _BadKey(f"{key}.command", "this key is required")
         if any(not k or "=" in k or "\0" in k + v for k, v in provider.env.items()):
             raise _BadKey(f"{key}.env", "not a valid variable")
+        if kind != "claude" and provider.adapter:
+            raise _BadKey(f"{key}.adapter", "only a provider of the kind claude has one")
+        if kind == "claude" and len(as_argv(provider.command or [])) > 1:
+            raise _BadKey(f"{key}.command", "the adapter passes it no arguments; give one program")
+        if kind not in BUILT_IN and provider.home:
+            raise _BadKey(f"{key}.home", "set this agent's own variable for it in `env` instead")
         _check_path(f"{key}.home", provider.home)
 
 

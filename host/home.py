@@ -4,7 +4,9 @@ Client commands import this, so it stays light.
 """
 
 import fcntl
+import io
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -74,13 +76,32 @@ class Home:
         """This process's variables, overlaid with those of the home's environment file."""
         if not self.env_file.exists():
             return dict(os.environ)
-        from dotenv import dotenv_values
-
         try:
-            values = dotenv_values(self.env_file, interpolate=False, encoding="utf-8-sig")
+            return {**os.environ, **_variables(self.env_file.read_text("utf-8-sig"))}
         except (OSError, UnicodeError) as error:
             raise SetupError(f"{self.env_file} is not readable UTF-8 text: {error}") from None
-        return {**os.environ, **{name: v for name, v in values.items() if v is not None}}
+        except ValueError as error:
+            raise SetupError(f"{self.env_file}, {error}") from None
+
+
+def _variables(text: str) -> dict[str, str]:
+    """A line that would not mean what it does in a shell is refused, and never quoted back."""
+    from dotenv.parser import parse_stream
+
+    variables = {}
+    for name, value, (source, line), broken in parse_stream(io.StringIO(text)):
+        where = f"line {line + source[: -len(source.lstrip())].count(chr(10))}"
+        if broken or "\0" in source or (name and value is None):
+            raise ValueError(f"{where}: expected NAME=value, with any quotes closed.")
+        if name and value is not None:
+            literal = source.partition("=")[2].lstrip().startswith("'")
+            if not literal and re.search(r"^~/|\$[{A-Za-z_]", value):
+                raise ValueError(
+                    f"{where}: $NAME and ~ are not expanded here. Write the value of {name} out, "
+                    "or put it in single quotes to keep it as it is."
+                )
+            variables[name] = value
+    return variables
 
 
 def write_private(path: Path, text: str) -> None:

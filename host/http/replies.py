@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, get_args
 
 import msgspec
 from aiohttp import web
 
 from host.http.messages import ErrorReply
+from providers.events import Decision, Mode
 from sessions.events import SessionEvent
 from sessions.faults import HostError, invalid
 
 T = TypeVar("T")
 
 BODY_LIMIT = 32 * 1024 * 1024
+_CHOICES: dict[str | None, Any] = {"mode": Mode, "decision": Decision}
 _BOM = b"\xef\xbb\xbf"
 _FIELD = re.compile(r"at `\$\.(\w+)|field `(.{0,100})`$")
 
@@ -64,6 +66,10 @@ def _checked(parse: Callable[[], T]) -> T:
     except msgspec.ValidationError as error:
         text = str(error).encode(errors="replace").decode()
         fields = [name or field for name, field in _FIELD.findall(text)]
-        raise invalid(fields[-1] if fields else None, f"{text[:300]}.") from None
+        param = fields[-1] if fields else None
+        listed = (
+            f" Use one of: {', '.join(get_args(_CHOICES[param]))}." if param in _CHOICES else ""
+        )
+        raise invalid(param, f"{text[:300]}.{listed}") from None
     except (ValueError, RecursionError) as error:
         raise invalid(None, f"The request is not valid JSON in UTF-8 ({error}).") from None

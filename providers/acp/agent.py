@@ -1,5 +1,6 @@
 """An ACP agent with one session."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -9,7 +10,7 @@ import msgspec
 from providers.acp import updates
 from providers.acp.options import Options, Setting
 from providers.agent import CLIENT, MALFORMED, Agent, Json, Opening
-from providers.errors import ProviderError
+from providers.errors import ProviderError, upstream_error
 from providers.events import Mode, PlanStep, Text, Thought, Tool, Usage
 from providers.folders import lookup
 from providers.offer import Choices, Conversation, Prompt, not_offered
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from providers.provider import Provider
 
 AUTH_REQUIRED, NOT_FOUND = -32000, -32002
+_UNKNOWN = re.compile(r"(?i)invalid session|session not found|no previous sessions")
+_MODE_REPORT = "[MODE_UPDATE] "  # How Gemini CLI tells of a new mode: as a chunk of its answer.
 
 
 class Listed(msgspec.Struct, rename="camel"):
@@ -145,6 +148,10 @@ class AcpAgent(Agent):
         setting.current = value  # Unless the reply knows it by another name.
         self.options_reported(result)
 
+    def mode_reported(self, mode_id: str) -> None:
+        self.options.mode.current = mode_id
+        self.options_reported({})
+
     def options_reported(self, report: Json) -> None:
         with suppress(*MALFORMED):
             self.options.read(report)
@@ -157,7 +164,11 @@ class AcpAgent(Agent):
     # Turns
 
     def chunk(self, kind: type[Text | Thought], update: Json) -> None:
-        self.say(kind, update["content"]["text"], update.get("messageId"))
+        text = update["content"]["text"]
+        if text.startswith(_MODE_REPORT) and text[len(_MODE_REPORT) :] in self.options.mode.names:
+            self.mode_reported(text[len(_MODE_REPORT) :])
+        else:
+            self.say(kind, text, update.get("messageId"))
 
     async def prompt(self, prompt: Prompt) -> bool:
         self._interrupted = False
@@ -248,9 +259,15 @@ class AcpAgent(Agent):
             return ProviderError(
                 "provider_authentication_failed", "The agent is not logged in.", refusal.text
             )
-        if refusal.number == NOT_FOUND and method != "session/new":
+        lost = method in ("session/load", "session/resume") and _UNKNOWN.search(refusal.text)
+        if lost or (refusal.number == NOT_FOUND and method != "session/new"):
             message = "The agent no longer has this conversation."
             return ProviderError("provider_resume_unavailable", message, refusal.text)
+        # Both of these quote the model service's reply, which is not to be passed on.
+        if type(refusal.number) is int and 400 <= refusal.number < 600:  # Gemini CLI
+            return upstream_error(refusal.number)
+        if lookup(refusal.data, "errorName") == "APIError":  # opencode
+            return ProviderError(refusal.code, "The model service rejected the request.")
         return refusal
 
 

@@ -22,6 +22,7 @@ _MODES: dict[str | None, Mode] = {
     "full_access": "full_access",
     "full-access": "full_access",
     "yolo": "full_access",
+    "build": "full_access",  # opencode's, which asks only what its own settings say to.
 }
 
 

@@ -127,11 +127,6 @@ def _commands(agent: "AcpAgent", update: Json) -> None:
     agent.changed()
 
 
-def _mode(agent: "AcpAgent", update: Json) -> None:
-    agent.options.mode.current = str(update["currentModeId"])
-    agent.options_reported({})
-
-
 UPDATES: dict[str, Callable[["AcpAgent", Json], None]] = {
     "agent_message_chunk": lambda agent, update: agent.chunk(Text, update),
     "agent_thought_chunk": lambda agent, update: agent.chunk(Thought, update),
@@ -141,7 +136,7 @@ UPDATES: dict[str, Callable[["AcpAgent", Json], None]] = {
     "plan": _plan,
     "usage_update": _usage,
     "available_commands_update": _commands,
-    "current_mode_update": _mode,
+    "current_mode_update": lambda agent, update: agent.mode_reported(str(update["currentModeId"])),
     "config_option_update": lambda agent, update: agent.options_reported(update),
 }
 

@@ -42,10 +42,9 @@ _decode = msgspec.json.Decoder(SessionRecord).decode
 def insert(connection: sqlite3.Connection, record: SessionRecord, request_id: str | None) -> int:
     statement = (
         "INSERT INTO sessions (name, cwd, room_id, running, record, id, request_id, unindexed)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, 1) RETURNING key"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, 1)"
     )
-    [(key,)] = connection.execute(statement, (*_columns(record), request_id)).fetchall()
-    return int(key)
+    return connection.execute(statement, (*_columns(record), request_id)).lastrowid or 0
 
 
 def update(connection: sqlite3.Connection, record: SessionRecord) -> None:
