@@ -38,7 +38,7 @@ SEARCHES = {
     "a rare word": max(PROSE[:100], key=WORDS.index),
     "a word in every session": WORDS[0],
     "three common words": " ".join(WORDS[:3]),
-    "one letter": WORDS[0][0],
+    "the start of a common word": WORDS[0][:3],
     "Japanese": "議事録",
 }
 # A child inherits its parent's peak memory, so a small parent has to take the measurement.
