@@ -36,7 +36,7 @@ class Child:
         self._marker = marker
         self._ended = False
         self._root: set[psutil.Process] = set()
-        with suppress(psutil.Error, OSError):
+        with suppress(*sweep.UNREADABLE):
             self._root.add(psutil.Process(self.pid))
 
     @classmethod

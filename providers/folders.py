@@ -1,7 +1,7 @@
 """Reading an agent's settings files, and deciding which folders count as one project."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -29,3 +29,7 @@ def project_folders(cwd: str) -> list[Path]:
     folders = [Path(cwd), *Path(cwd).parents]
     roots = (i for i, folder in enumerate(folders) if os.path.exists(folder / ".git"))
     return folders[: next(roots, 0) + 1]
+
+
+def present(folders: list[Path], names: Iterable[str]) -> list[str]:
+    return [name for name in names if any(os.path.exists(folder / name) for folder in folders)]

@@ -32,7 +32,7 @@ class Site:
 
 
 class Provider(ABC):
-    """Its synchronous methods only read files, so doctor can use them."""
+    """Apart from `login_command`, its plain methods only read files, so doctor can use them."""
 
     kind: ClassVar[str]
     home_variable: ClassVar[str | None] = None
@@ -41,6 +41,7 @@ class Provider(ABC):
     # Whether the agent's process takes its folder from the conversation, not from its own cwd.
     # Such a one is started outside any project, and may be started before it is needed.
     folder_free: ClassVar[bool] = True
+    can_ignore_folder_settings: ClassVar[bool] = True
 
     def __init__(self, name: str, settings: ProviderSettings, site: Site) -> None:
         self.name, self.settings, self.site = name, settings, site

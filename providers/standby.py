@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import psutil
 import trio
 
 from providers.agent import Agent
@@ -17,6 +16,7 @@ from providers.errors import ProviderError
 from providers.launcher import Launcher
 from providers.provider import Provider
 from providers.stages import Stages
+from providers.sweep import UNREADABLE
 
 logger = logging.getLogger(__name__)
 
@@ -91,7 +91,7 @@ class Standby:
         agent = await provider.spawn(self._launcher, launch, stages)
         running = []
         for process in await agent.wire.child.tree():  # A shim hides the real program's name.
-            with suppress(psutil.Error):
+            with suppress(*UNREADABLE):
                 running += [Path(process.exe()), *_programs(process.cmdline()[:2])]
         return Spare(agent, launch, _fingerprint(running) | fingerprint)
 

@@ -19,6 +19,9 @@ import psutil
 
 from providers.environment import MARKER
 
+# On macOS psutil raises SystemError for a process that it catches in the middle of exiting.
+UNREADABLE = (psutil.Error, OSError, SystemError)
+
 STDIN_GRACE = 1.0  # How long an agent gets to leave by itself once its stdin is closed.
 TERM_GRACE = 1.5
 _KILL_GRACE = 1.0
@@ -37,7 +40,7 @@ def find(marker: str, known: Collection[psutil.Process] = ()) -> set[psutil.Proc
     with suppress(OSError):  # Out of descriptors, the known processes can still be ended.
         pids = psutil.pids()
     for pid in pids:
-        with suppress(psutil.Error, OSError):
+        with suppress(*UNREADABLE):
             # Session 0 holds the kernel's own threads.
             if pid not in ourselves and (session := os.getsid(pid)):
                 process = psutil.Process(pid)
@@ -64,7 +67,7 @@ def end(marker: str, known: Collection[psutil.Process] = ()) -> None:
         if not found:
             return
         for process in found:
-            with suppress(psutil.Error, OSError):
+            with suppress(*UNREADABLE):
                 process.send_signal(signum)
         wait(found, grace)
         known = {*known, *found}
@@ -81,5 +84,5 @@ def wait(processes: Collection[psutil.Process], seconds: float) -> None:
 def alive(process: psutil.Process) -> bool:
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except (psutil.Error, OSError):
+    except UNREADABLE:
         return False

@@ -31,7 +31,7 @@ def watch(host: socket.socket, marker: str) -> None:
             os.close(descriptor)
         if descriptors:
             pipes[pid] = descriptors
-            with suppress(psutil.Error):
+            with suppress(*sweep.UNREADABLE):
                 runtimes[pid] = psutil.Process(pid)
     trees = sweep.find(marker, runtimes.values())
     for descriptors in pipes.values():

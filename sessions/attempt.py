@@ -123,7 +123,7 @@ class Attempt:
         details = {
             "Stage": body.stage,
             "Error": body.message,
-            "Agent": body.provider_message,
+            "Agent": body.provider_message or (body.stderr_tail or "").strip().rpartition("\n")[2],
             "Hint": body.hint,
         }
         lines = [_HEADLINES[self.kind], "See provider startup diagnostics:", body.log_query, ""]

@@ -83,6 +83,15 @@ async def bring_up(
 
 async def _start(services: Services, attempt: Attempt, opening: Opening) -> Agent:
     provider = attempt.provider
+    trusted = opening.trusted or _is_trusted(services, provider, opening.cwd)
+    ignored = "" if trusted else ", ".join(provider.folder_settings(opening.cwd))
+    if ignored and not provider.can_ignore_folder_settings:
+        raise ProviderError(
+            "invalid_request",
+            f"This agent would run what the folder's own settings ({ignored}) tell it to.",
+            hint="Read them, then start the session with `trust`.",
+            param="trust",
+        )
     launch, spare = await _preflight(services, attempt)
     login = None
     if provider.login_stage:
@@ -91,7 +100,6 @@ async def _start(services: Services, attempt: Attempt, opening: Opening) -> Agen
         attempt.log("preflight_pass", success=True, phase=attempt.stages.current)
     agent = None
     try:
-        trusted = opening.trusted or _is_trusted(services, provider, opening.cwd)
         agent = await _ready(services, attempt, launch, spare, replace(opening, trusted=trusted))
         checked = await login.result() if login else "unknown"
     except BaseException as error:
@@ -108,10 +116,10 @@ async def _start(services: Services, attempt: Attempt, opening: Opening) -> Agen
         raise
     if checked != "unknown" and agent.auth_state != "auth_required":
         agent.auth_state = checked
-    if not trusted and (ignored := provider.folder_settings(opening.cwd)):
+    if ignored:
         agent.notice(
             "untrusted_folder",
-            f"This folder is not trusted, so its own settings ({', '.join(ignored)}) were not "
+            f"This folder is not trusted, so its own settings ({ignored}) were not "
             "loaded. To load them, start a session here with `trust`.",
         )
     attempt.known["ready"] = True

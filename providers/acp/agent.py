@@ -164,7 +164,9 @@ class AcpAgent(Agent):
     # Turns
 
     def chunk(self, kind: type[Text | Thought], update: Json) -> None:
-        text = update["content"]["text"]
+        content = update["content"]
+        if (text := content.get("text")) is None:  # An image, a sound or a link to a resource.
+            text = f"[{content.get('uri') or content['type']}]"
         if text.startswith(_MODE_REPORT) and text[len(_MODE_REPORT) :] in self.options.mode.names:
             self.mode_reported(text[len(_MODE_REPORT) :])
         else:

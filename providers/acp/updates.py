@@ -90,6 +90,8 @@ def _as_tool(agent: "AcpAgent", call: _ToolCall) -> Tool:
     )
     if tool.status != "pending":  # Until then, its content only describes the call.
         tool.output = call.raw_output if isinstance(call.raw_output, str) else call.text
+        if tool.output is None and call.raw_output and not changes:
+            tool.output = _as_json(call.raw_output)
     open_diff = (tool.diff or before.diff) if tool.status in ("pending", "running") else None
     agent.tools[tool.tool_id] = Tool(
         tool.tool_id, tool.title, tool.status, tool.kind, diff=open_diff
@@ -97,6 +99,10 @@ def _as_tool(agent: "AcpAgent", call: _ToolCall) -> Tool:
     if len(agent.tools) > _REMEMBERED_TOOLS:
         del agent.tools[next(iter(agent.tools))]
     return tool
+
+
+def _as_json(value: Any) -> str:
+    return msgspec.json.format(msgspec.json.encode(value)).decode()
 
 
 def _tool(agent: "AcpAgent", update: Json) -> None:
@@ -142,7 +148,9 @@ UPDATES: dict[str, Callable[["AcpAgent", Json], None]] = {
 
 
 def session_update(agent: "AcpAgent", params: Json) -> None:
-    update = params["update"]
+    update, ours = params["update"], agent.conversation_id  # None while it is being opened.
+    if ours is not None and params.get("sessionId", ours) != ours:
+        return
     if handler := UPDATES.get(update["sessionUpdate"]):
         handler(agent, update)
 
@@ -161,7 +169,7 @@ def request_permission(agent: "AcpAgent", params: Json, request_id: Any) -> None
     detail = call.text
     if not diff and tool.input and tool.title != lookup(tool.input, "command"):
         # The title may be no more than a tool's name, and the user must see what it would do.
-        shown = msgspec.json.format(msgspec.json.encode(tool.input)).decode()
+        shown = _as_json(tool.input)
         detail = detail if tool.kind == "switch_mode" and detail else f"```json\n{shown}\n```"
 
     def reply(chosen: str | None) -> Json:

@@ -87,7 +87,7 @@ class ClaudeAgent(AcpAgent):
     def chunk(self, kind: type[Text | Thought], update: Json) -> None:
         if self._suspect is not None:
             self._clear_suspect()
-        text, message_id = update["content"]["text"], update.get("messageId")
+        text, message_id = update["content"].get("text", ""), update.get("messageId")
         if (
             kind is Text
             and self._in_turn
@@ -99,7 +99,7 @@ class ClaudeAgent(AcpAgent):
         ):
             self._suspect = update
         else:
-            self.say(kind, text, message_id)
+            super().chunk(kind, update)
 
     def emit(self, event: AgentEvent) -> None:
         self._clear_suspect()

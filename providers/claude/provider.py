@@ -13,7 +13,7 @@ from providers.claude.agent import ClaudeAgent
 from providers.commands import Launch, as_argv, find, matches
 from providers.errors import ProviderError
 from providers.events import AuthState, Mode
-from providers.folders import lookup, project_folders, read_table
+from providers.folders import lookup, present, project_folders, read_table
 from providers.launcher import Launcher
 from providers.packages import PACKAGES
 from providers.provider import Provider
@@ -121,7 +121,7 @@ class ClaudeProvider(Provider):
     def folder_settings(self, cwd: str) -> list[str]:
         folders = [folder for folder in project_folders(cwd) if folder / ".claude" != self.home]
         kinds = (*_FOLDER_SETTINGS, ".mcp.json", ".claude/skills", ".claude/commands")
-        return [name for name in kinds if any(os.path.exists(f / name) for f in folders)]
+        return present(folders, kinds)
 
     def _state(self) -> dict[str, Any]:
         return read_table(Path(self.configured_home or self.user_home) / ".claude.json", json.loads)

@@ -62,7 +62,7 @@ class CodexAgent(Agent):
         self.offer.modes, self.offer.commands = [*modes.MODES], [_COMPACT]
         self.running_tools: dict[str, Tool] = {}
         self.last_warning = ""
-        self._cwd = ""
+        self.cwd = ""
         self._skills: dict[str, str] = {}
         self._permissions: tuple[Any, Any] = (None, None)  # As Codex last reported them.
         self._turn_id: str | None = None  # Only once Codex has said that the turn started.
@@ -78,7 +78,7 @@ class CodexAgent(Agent):
     # Opening
 
     async def open(self, opening: Opening, stages: Stages) -> None:
-        self._cwd = opening.cwd
+        self.cwd = opening.cwd
         side_calls = self.aside(self._read_account), self.aside(self._list_models)
         opened = await self._open_thread(opening, stages)
         for finished in side_calls:
@@ -141,7 +141,7 @@ class CodexAgent(Agent):
         await self.aside(self._list_skills).wait()
 
     async def _list_skills(self) -> None:
-        listed = await self.wire.call("skills/list", {"cwds": [self._cwd]}, Json)
+        listed = await self.wire.call("skills/list", {"cwds": [self.cwd]}, Json)
         skills = [s for entry in listed["data"] for s in entry["skills"] if s.get("enabled", True)]
         self._skills = {str(skill["name"]): skill["path"] for skill in skills}
         described = (Command(str(s["name"]), str(s.get("description", ""))) for s in skills)

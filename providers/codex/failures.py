@@ -16,6 +16,8 @@ _KINDS = {
     "usageLimitExceeded": ("provider_rate_limited", "A usage limit was reached."),
     "internalServerError": ("provider_unavailable", "The model service failed."),
     "serverOverloaded": ("provider_unavailable", "The model service is overloaded."),
+    "flexUnavailable": ("provider_unavailable", "The model service has no capacity."),
+    "policyCapacityUnavailable": ("provider_unavailable", "The model service has no capacity."),
     "responseStreamDisconnected": ("provider_unavailable", "The model service broke off."),
     "modelNotFound": ("provider_request_rejected", "The model service has no such model."),
     "contextWindowExceeded": (

@@ -30,7 +30,8 @@ class Change(msgspec.Struct):
                 return file_diff(self.path, "", self.diff)
             case "delete":
                 return file_diff(self.path, self.diff, "")
-        return FileDiff(self.path, self.diff)
+        moved_to = lookup(self.kind, "move_path")
+        return FileDiff(f"{self.path} → {moved_to}" if moved_to else self.path, self.diff)
 
 
 class AsyncQuestion(msgspec.Struct):
@@ -67,7 +68,7 @@ class Item(msgspec.Struct, rename="camel"):
             tool.input = {"command": self.command, "cwd": self.cwd}
         elif self.type == "fileChange":
             tool.kind, tool.diff = "edit", [change.as_diff() for change in self.changes]
-            tool.title = f"Edit {', '.join(change.path for change in self.changes)}"
+            tool.title = f"Edit {', '.join(diff.path for diff in tool.diff)}"
         elif self.type in ("mcpToolCall", "dynamicToolCall"):
             tool.kind, tool.input = "other", self.arguments
             tool.title = ".".join(filter(None, (self.server, self.tool)))

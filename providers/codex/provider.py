@@ -3,6 +3,7 @@
 import json
 import os
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from providers.codex.agent import CodexAgent
 from providers.codex.modes import MODES
 from providers.commands import Launch, find, matches
 from providers.errors import ProviderError
-from providers.folders import lookup, project_folders, read_table
+from providers.folders import lookup, present, project_folders, read_table
 from providers.launcher import Launcher
 from providers.packages import PACKAGES
 from providers.provider import Provider
@@ -32,6 +33,8 @@ class CodexProvider(Provider):
         return self._program().plus("app-server", "--listen", "stdio://")
 
     def login_command(self) -> Launch:
+        with suppress(OSError):  # Codex will say what is wrong with it.
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)  # It refuses a missing one.
         return self._program().plus("login")
 
     def _program(self) -> Launch:
@@ -91,7 +94,7 @@ class CodexProvider(Provider):
 
     def folder_settings(self, cwd: str) -> list[str]:
         folders = [folder for folder in project_folders(cwd) if folder / ".codex" != self.home]
-        return [n for n in _FOLDER_SETTINGS if any(os.path.exists(f / n) for f in folders)]
+        return present(folders, _FOLDER_SETTINGS)
 
     def _config(self) -> dict[str, Any]:
         return read_table(self.home / "config.toml", tomllib.loads)

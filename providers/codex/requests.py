@@ -25,7 +25,9 @@ Option = tuple[str, Decision, Json]
 class _Request(msgspec.Struct, rename="camel"):
     item_id: str | None = None
     reason: str | None = None
+    kind: str | None = None
     command: str | None = None
+    cwd: str | None = None
     grant_root: str | None = None
     network_approval_context: Json | None = None
     additional_permissions: Json | None = None
@@ -93,6 +95,10 @@ def run_command(agent: "CodexAgent", params: Json, request_id: Any) -> None:
     request = msgspec.convert(params, _Request)
     options = _decisions(request.proposed_execpolicy_amendment)
     title = request.command or "Run a command"
+    if request.kind == "writeStdin":
+        title = f"Type into a running command: {title}"
+    elif request.cwd not in (None, agent.cwd):
+        title = f"In {request.cwd}: {title}"
     _approve(agent, request_id, title, options, tool_id=request.item_id, detail=_detail(request))
 
 

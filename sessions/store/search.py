@@ -80,6 +80,18 @@ class Search:
         if flagged:
             self._database.write_one("UPDATE sessions SET unindexed = 0 WHERE key = ?", (key,), 0)
 
+    async def purge(self) -> None:
+        """A deleted passage's words stay in the index until its segments are merged."""
+        writer, pages = self._database.writer, -16  # Negative: begin a merge of them all.
+        while True:
+            before = writer.total_changes
+            statement = "INSERT INTO search (search, rank) VALUES ('merge', ?)"
+            self._database.write_one(statement, (pages,), 100_000)
+            if writer.total_changes - before < 2:
+                return
+            pages = 16
+            await trio.lowlevel.checkpoint()
+
     async def settle(self) -> None:
         """Wait until no indexing that began earlier is still under way."""
         async with self._indexing:

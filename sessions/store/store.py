@@ -106,6 +106,7 @@ class Store:
                 statement = f"DELETE FROM {table} WHERE rowid IN ({some})"
                 self.database.write_one(statement, span, 100_000)
                 await trio.lowlevel.checkpoint()
+        await self.search.purge()
         with self.database.transaction() as connection:
             for table in ("marks", "search_progress"):
                 connection.execute(f"DELETE FROM {table} WHERE session = ?", (key,))
