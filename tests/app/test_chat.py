@@ -88,7 +88,7 @@ def test_approvals_are_answered_in_any_order_and_never_by_typing(chat):
 
 def test_a_new_approval_hides_nothing_and_takes_no_click_or_key_meant_for_something_else(chat):
     chat.page.clock.install()
-    chat.page.clock.pause_at(time.time() + 1)
+    chat.page.clock.pause_at(time.time() + 3600)
     chat.session.send("RUN echo safe \u202e#\u200b")
     chat.session.wait_for("approval")
     chat.page.reload()

@@ -71,6 +71,10 @@ def test_images_are_pasted_or_dropped_and_bad_ones_refused(host, open_app, kind)
     expect(app.answers).to_have_text(["images: 2"])
     expect(app.conversation.locator("img")).to_have_count(2)
 
+    app.composer.evaluate(GIVE_FILE, ["paste", "alone.png", "image/png", picture])
+    app.button("Send").click()
+    expect(app.endings).to_contain_text(["Done", "Done"])
+
 
 def test_slash_commands_are_completed_and_login_is_ordinary_text(chat):
     chat.composer.press_sequentially("/comp")

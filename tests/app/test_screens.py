@@ -22,6 +22,7 @@ def total(items: list[Item]) -> Decimal:  # Round once, at the end.
 |---|--:|--:|
 | 3 x 0.10 | 0.31 | 0.30 |
 """
+COLOUR_RULES = {"runOnly": ["color-contrast", "link-in-text-block"]}  # All that a theme changes.
 SERIOUS = """async (rules) => (await axe.run({ resultTypes: ["violations"], ...rules })).violations
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html.slice(0, 200)}`))"""
@@ -106,7 +107,7 @@ def test_every_screen_fits_and_has_no_serious_accessibility_fault(host, open_app
     app.page.add_init_script(path=WEB / "node_modules" / "axe-core" / "axe.min.js")
     faults = []
     for name in screens(host, app):
-        for theme, rules in (("light", {}), ("dark", {"runOnly": ["cat.color"]})):
+        for theme, rules in (("light", {}), ("dark", COLOUR_RULES)):
             app.page.emulate_media(color_scheme=theme)
             found = app.page.evaluate(SERIOUS, rules) + app.page.evaluate(TOO_WIDE)
             faults += [f"{name}, {theme}: {fault}" for fault in found]

@@ -76,3 +76,13 @@ def test_a_long_answer_is_rendered_whole(chat):
     chat.session.ask("STREAM 20000")
     expect(chat.answers.last).to_contain_text(re.compile("19999"))
     assert chat.answers.last.inner_text().split() == [str(number) for number in range(20000)]
+
+
+def test_opening_a_row_of_a_short_chat_does_not_stop_the_following(chat):
+    chat.session.ask("TOOLS 1")
+    chat.page.locator(".row-tool summary").click()
+    expect(chat.page.locator(".row-tool pre")).to_have_count(2)
+    expect(chat.button("Jump to latest")).to_have_count(0)
+    chat.session.ask("TOOLS 60")
+    expect(chat.endings).to_have_count(2)
+    expect(chat.endings.last).to_be_in_viewport()

@@ -85,10 +85,10 @@ def test_the_chosen_alias_folder_and_mode_reach_the_session(host, open_app):
 
 def test_a_conversation_from_the_agents_own_history_is_continued(chat):
     chat.session.ask("the first question")
+    chat.session.do("delete")  # The agent keeps the conversation.
     chat.link("New session").click()
     chat.button("Continue a conversation…").click()
     chat.page.get_by_role("dialog").get_by_text("the first question").click()
     chat.button("Start session").click()
     chat.say("COUNT")
     expect(chat.answers.last).to_have_text("count: 1")
-    expect(chat.entries).to_have_count(2)

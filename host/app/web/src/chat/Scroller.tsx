@@ -107,7 +107,11 @@ export function Scroller({ feed, rows, session, jumps, children }: Props) {
   useLayoutEffect(follow, [jumps]);
 
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(pin);
+    const observer = new ResizeObserver(() => {
+      // A chat that fits on the screen never scrolls, yet it is at its end.
+      if (box.current && box.current.scrollHeight <= box.current.clientHeight) follow();
+      else pin();
+    });
     for (const element of [box.current, content.current]) if (element) observer.observe(element);
     return () => observer.disconnect();
   }, []);

@@ -4,7 +4,7 @@ const FENCE = /^\s*(?:(?:[-+*]|\d+[.)]) +)?(`{3,}(?=[^`]*$)|~{3,})(.*)/;
 const CONTINUES_A_BLOCK = /^(\s|[-+*] |\d+[.)] |$)/;
 
 /**
- * Cuts Markdown into pieces that can be rendered apart. More text never moves an earlier cut, so
+ * Cuts Markdown into pieces that can be rendered apart. More lines never move an earlier cut, so
  * a streaming answer costs only its last piece, however long it grows.
  */
 export function pieces(text: string): string[] {
