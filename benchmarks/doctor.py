@@ -36,7 +36,7 @@ def fill(path):
             rows = (
                 (i, known["time"], msgspec.json.encode(Trace(trace_id=i, **known))) for i in ids
             )
-            connection.executemany("INSERT INTO traces VALUES (?, ?, ?)", rows)
+            connection.executemany("INSERT INTO traces VALUES (?, ?, ?, NULL)", rows)
         events = (DATABASE_BYTES - path.stat().st_size) // EVENT_BYTES + 1
         with database.transaction() as connection:
             statement = "INSERT INTO events VALUES (?, 'text', zeroblob(?))"

@@ -26,6 +26,11 @@ _ESCAPES = re.compile(
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 )
 _QUOTED = r"""\\"[^"\n]*+"|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?"""
+# As in "unknown key: sandbox_mod" or "Unexpected token: '}'", which name a mistake in a file.
+_COMPLAINT = (
+    r"(?:(?<=unknown )|(?<=missing )|(?<=unexpected ))(?:key|token): "
+    r"""["'`]?+(?-i:[a-z_.]{1,24}+|\W)["'`]?+(?![^\s,])"""
+)
 _PATTERNS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -35,7 +40,8 @@ _PATTERNS = [
         r"(\b(?:bearer|basic)[ \t]++)(?=[a-z]*+[\d._~+/=-]|[a-z]{20})[\w.~+/=-]{8,}+",
         r"(://[^\s/:@]*+:)[^\s/]{1,512}(?=@)",
         r"(://)[^\s/:@]{16,}+(?=@)",
-        rf"""({_SECRET_WORD}\\?["']?[ \t]*+(?:=>|[:=])[ \t]*+)(?:{_QUOTED}|[^\s,;&"'}}]++)""",
+        rf"""((?={_SECRET_WORD})(?!{_COMPLAINT}){_SECRET_WORD}\\?["']?[ \t]*+(?:=>|[:=])[ \t]*+)"""
+        rf"""(?:{_QUOTED}|[^\s,;&"'}}]++)""",
         rf"((?<![\w-])--[\w-]{{0,40}}{_SECRET_WORD}[ \t]++)(?!-)\S++",
         r"()(?<![a-z0-9])(?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|syt_|npm_|hf_)"
         r"(?-i:(?![a-z_-]{0,64}+(?![\w*-])(?<![a-z]{16})))[\w*-]{8,}+",

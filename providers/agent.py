@@ -22,6 +22,7 @@ from providers.events import (
     Text,
     Thought,
     Tool,
+    is_output,
 )
 from providers.framing import Message
 from providers.offer import Choices, Conversation, Offer, Prompt
@@ -51,6 +52,7 @@ class Opening:
     conversation_id: str | None = None  # To resume, or with `copy` to fork.
     copy: bool = False
     dispensable: bool = False  # If the agent has lost it, a new one will do.
+    effort_required: bool = True  # Otherwise a model that lacks the effort keeps its own.
 
     def tolerate(self, error: ProviderError) -> None:
         """Raise `error`, unless it means that a new conversation should be opened instead."""
@@ -89,6 +91,7 @@ class Agent(ABC):
         self.offer = Offer()
         self.auth_state: AuthState = "unknown"
         self.past: list[AgentEvent | Prompt] = []  # The history of a copied conversation.
+        self.has_acted = False  # Whether this turn has brought any output or request.
         self._listener: Listener | None = None
         self._events: list[AgentEvent] = []
         self._pieces: list[str] = []
@@ -185,8 +188,11 @@ class Agent(ABC):
         finished = trio.Event()
 
         async def run() -> None:
-            with trio.move_on_after(ASIDE_TIMEOUT), suppress(ProviderError, *MALFORMED):
-                await errand()
+            try:
+                with trio.move_on_after(ASIDE_TIMEOUT):
+                    await errand()
+            except Exception as error:  # Every runtime shares this nursery.
+                logger.debug("Gave up an errand: %r", error)
             finished.set()
 
         self.wire.launcher.nursery.start_soon(run)
@@ -203,7 +209,7 @@ class Agent(ABC):
             self._listener, self._events = listener, earlier
 
     def begin_turn(self) -> None:
-        self._passage = None
+        self._passage, self.has_acted = None, False
         self._said.clear()
 
     def say(self, kind: type[Text | Thought], text: str, message_id: Any = None) -> None:
@@ -225,6 +231,7 @@ class Agent(ABC):
     def emit(self, event: AgentEvent) -> None:
         self._join()
         self._events.append(event)
+        self.has_acted |= is_output(event)
         if isinstance(event, Tool):
             self._passage = None
 
@@ -265,6 +272,7 @@ class Agent(ABC):
         self.present(Ask(ask_id, event, respond))
 
     def present(self, ask: Ask) -> None:
+        self.has_acted = True
         if self._listener is not None:
             self.flush()
             self._listener.asked(ask)
@@ -281,4 +289,5 @@ class Agent(ABC):
         if self._pieces:
             if text := "".join(self._pieces):
                 self._events.append(self._piece_kind(text))
+                self.has_acted = True
             self._pieces.clear()

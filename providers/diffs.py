@@ -10,7 +10,10 @@ _CONTEXT = 3
 
 
 def file_diff(path: str, old: str, new: str) -> FileDiff:
-    before, after = old.splitlines(), new.splitlines()
+    before, after = (text.split("\n") if text else [] for text in (old, new))
+    # A final newline shows as an empty line only where it is what changed.
+    if not (old and new) or old.endswith("\n") == new.endswith("\n"):
+        before, after = (lines[:-1] if lines[-1:] == [""] else lines for lines in (before, after))
     if len(before) + len(after) <= _MOST_LINES_TO_MATCH:
         lines = [*difflib.unified_diff(before, after, n=_CONTEXT, lineterm="")][2:]
     else:

@@ -124,3 +124,8 @@ class Notice(Event, tag="notice"):
 
 
 AgentEvent = Text | Thought | Tool | Approval | Question | Plan | Usage | Notice
+
+
+def is_output(event: AgentEvent) -> bool:
+    """Whether it shows that the agent may have acted, so that its prompt cannot be repeated."""
+    return not isinstance(event, Notice | Usage)

@@ -32,6 +32,10 @@ class Choices(msgspec.Struct, frozen=True):
             newer.model or self.model, newer.effort or self.effort, newer.mode or self.mode
         )
 
+    def following_effort(self, reported: str | None) -> "Choices":
+        """A chosen effort gives way to the agent's, as when another model does not have it."""
+        return Choices(self.model, self.effort and reported, self.mode)
+
 
 class Offer(msgspec.Struct):
     models: list[Model] = []

@@ -213,6 +213,10 @@ class Connection:
         for message in messages:
             if message.method is None and type(message.id) is int and message.id in self._replies:
                 self._replies[message.id].append(message)
+        self.recheck()
+
+    def recheck(self) -> None:
+        """Wake those in `until` whose condition has become true."""
         for condition, met in self._watchers.items():
             if condition():
                 met.set()

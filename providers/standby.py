@@ -12,7 +12,6 @@ import trio
 
 from providers.agent import Agent
 from providers.commands import Launch, interpreter, matches
-from providers.errors import ProviderError
 from providers.launcher import Launcher
 from providers.provider import Provider
 from providers.stages import Stages
@@ -70,7 +69,7 @@ class Standby:
         try:
             await trio.sleep(_REFILL_DELAY)
             spare = self._spares[provider.name] = await self._prepare(provider)
-        except (ProviderError, OSError) as error:
+        except Exception as error:  # The next start runs in full, and reports it.
             logger.warning("No spare for %s: %s", provider.name, error)
             return
         finally:

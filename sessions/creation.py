@@ -15,6 +15,7 @@ from sessions import pipeline
 from sessions.attempt import Attempt
 from sessions.events import State, TurnEnd, UserMessage
 from sessions.faults import HostError, invalid
+from sessions.folders import check_folder, grant_trust, withdraw_trust
 from sessions.journal import Timeline
 from sessions.pipeline import Runtime
 from sessions.records import Candidate, Room, SessionInfo, StartRequest
@@ -27,7 +28,7 @@ async def create(
     services: Services, request: StartRequest, register: Callable[[Session], None]
 ) -> Session:
     """If this fails or is cancelled, it leaves no process, no room and no history row."""
-    policy, cwd = services.policy, pipeline.check_folder(request.cwd)
+    policy, cwd = services.policy, check_folder(request.cwd)
     name = request.provider or policy.default_provider
     alias = policy.aliases.get(name)
     if alias and request.import_id:
@@ -50,10 +51,12 @@ async def create(
         cwd,
         Choices(request.model, request.effort, request.mode or policy.default_mode),
         mode_required=request.mode is not None,
-        trusted=request.trust,
+        trusted=bool(request.trust),
         conversation_id=request.import_id,
         copy=request.import_id is not None,
     )
+    if request.trust is False:
+        await withdraw_trust(services.store, cwd)
     attempt = Attempt(services, "start", info, request.request_id)
     services.take_place(info.session_id)
     try:
@@ -70,7 +73,7 @@ async def create(
                 services, Timeline(services.journal, record, 0, 0, request.request_id)
             )
             register(session)
-            await _establish(session, runtime, request.trust)
+            await _establish(session, runtime, opening.trusted)
             return session
     except BaseException:
         services.places.discard(info.session_id)
@@ -90,7 +93,7 @@ async def _establish(session: Session, runtime: Runtime, trust: bool) -> None:
                 session.lifecycle.record_start(runtime)
                 timeline.add(State("idle"))
             if trust:
-                services.store.put_value(pipeline.TRUSTED + info.cwd, b"")
+                grant_trust(services.store, info.cwd)
             session.lifecycle.adopt(runtime)
             await services.store.database.sync()
     except BaseException as error:
@@ -102,7 +105,7 @@ async def _establish(session: Session, runtime: Runtime, trust: bool) -> None:
                 await services.rooms.release(room)
             if timeline.key:  # The row was written, but could not be made to last.
                 with suppress(HostError):
-                    services.store.forget(timeline.key)
+                    services.store.eraser.forget(timeline.key)
         raise
 
 

@@ -12,7 +12,9 @@ from sessions import pipeline
 from sessions.attempt import Attempt, Kind
 from sessions.events import Error, SessionState
 from sessions.faults import ErrorBody, HostError
+from sessions.folders import check_folder
 from sessions.jobs import Job
+from sessions.offers import remember_offer
 from sessions.pipeline import Runtime
 from sessions.records import Candidate, TraceAttempt
 
@@ -47,11 +49,11 @@ class Lifecycle:
         """Give the session a new process, with its context unless `fresh`."""
         session, services = self._session, self._services
         await self.retire()
+        services.take_place(session.id)  # A refusal is no failure of this session's.
         try:
             info = session.record.info
-            pipeline.check_folder(info.cwd)
+            check_folder(info.cwd)
             attempt = Attempt(services, kind, info)
-            services.take_place(info.session_id)
             self.starting = True
             session.settle()
             with attempt.logged():
@@ -72,6 +74,7 @@ class Lifecycle:
             record.mode_required,
             conversation_id=None if fresh else info.provider_session_id,
             dispensable=not record.answered,
+            effort_required=False,
         )
         runtime = await pipeline.bring_up(services, attempt, [Candidate(info.provider)], opening)
         room = stored_room = info.room
@@ -140,6 +143,8 @@ class Lifecycle:
         info.model, info.effort, info.mode = choices.model, choices.effort, choices.mode
         info.auth_state = agent.auth_state
         record.chosen = runtime.choices
+        if record.chosen.effort not in agent.offer.efforts:
+            record.chosen = record.chosen.following_effort(choices.effort)
         record.attempt_id, record.stages = runtime.attempt.id, runtime.attempt.stages.timings
         self._session.timeline.touch()
 
@@ -148,7 +153,7 @@ class Lifecycle:
         runtime.attempt.known["history_written"] = True
         self.runtime, self.rest, self.death = runtime, "stopped", None
         self.last_active = trio.current_time()
-        pipeline.remember_offer(self._services, runtime.agent)
+        remember_offer(self._services, runtime.agent)
         runtime.agent.listen(self._session.listener(runtime.agent))
         Job(self._services.nursery, lambda: self._supervise(runtime))
         self._services.standby.refill(runtime.agent.provider)

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from providers.agent import Agent
 from providers.asks import Ask
 from providers.errors import ProviderError
-from providers.events import AgentEvent, Notice, Usage
+from providers.events import AgentEvent, is_output
 from providers.offer import Choices
-from sessions.pipeline import remember_offer
+from sessions.offers import remember_offer
 
 if TYPE_CHECKING:
     from sessions.session import Session
@@ -22,7 +22,7 @@ class SessionListener:
 
     def output(self, events: list[AgentEvent]) -> None:
         turn = self._session.turn
-        if turn and not turn.has_output and not all(isinstance(e, Notice | Usage) for e in events):
+        if turn and not turn.has_output and any(map(is_output, events)):
             self._mark_output()
         self._session.timeline.add(*events)
 
@@ -65,9 +65,8 @@ class SessionListener:
         if reported != (info.model, info.effort, info.mode, info.auth_state):
             # What changes under a running session, as by /model, is to survive a restart too.
             model = now.model if now.model != info.model else None
-            record.chosen = record.chosen.updated(Choices(model, None, now.mode))
-            if record.chosen.effort not in (None, now.effort):
-                record.chosen = Choices(record.chosen.model, now.effort, record.chosen.mode)
+            chosen = record.chosen.updated(Choices(model, None, now.mode))
+            record.chosen = chosen.following_effort(now.effort)
             info.model, info.effort, info.mode, info.auth_state = reported
             session.timeline.touch()
 

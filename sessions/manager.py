@@ -10,14 +10,14 @@ import trio
 from logs.startup import HostLog
 from providers.errors import ProviderError
 from providers.launcher import open_launcher
-from providers.offer import Conversation, Offer
+from providers.offer import Conversation
 from providers.provider import Provider, Site
 from providers.standby import Standby
 from sessions.creation import create
 from sessions.faults import HostError
 from sessions.jobs import Job
 from sessions.journal import Journal, Timeline
-from sessions.pipeline import OFFER
+from sessions.offers import recall_offers
 from sessions.records import ProviderInfo, SessionDeleted, SessionInfo, StartRequest, StartResult
 from sessions.rooms import Rooms
 from sessions.services import Policy, Services
@@ -114,19 +114,19 @@ class Sessions:
         with suppress(HostError):  # A damaged row can still be deleted.
             session = self.get(session_id)
         if session is None:
-            self.store.forget(key)
+            self.store.eraser.forget(key)
         else:
             session.leaving = True
             try:
                 await session.stop()
-                self.store.forget(key)
+                self.store.eraser.forget(key)
             finally:
                 session.leaving = False
             session.timeline.close()
             session.leaving = True
             await self._services.rooms.release(session.record.info.room)
         self._services.journal.announce(SessionDeleted(session_id))
-        await self.store.erase(key)
+        await self.store.eraser.erase(key)
 
     def describe(self, provider: Provider) -> ProviderInfo:
         problem = None
@@ -161,11 +161,7 @@ class Sessions:
         for key, record in self.store.running().items():
             self._load(key, record).recover()
         self._services.journal.try_flush()
-        for name, provider in self.providers.items():
-            with suppress(ValueError):
-                provider.offer = msgspec.json.decode(
-                    self.store.get_value(OFFER + name) or b"", type=Offer
-                )
+        recall_offers(self._services)
 
     async def stop_all(self) -> None:
         async with trio.open_nursery() as nursery:

@@ -1,11 +1,7 @@
 """Preflight and readiness: the part of start, resume and restart that brings up an agent."""
 
-import os
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
-import msgspec
 import trio
 
 from providers.agent import Agent, Opening
@@ -13,17 +9,14 @@ from providers.commands import Launch
 from providers.errors import ProviderError
 from providers.events import AuthState
 from providers.offer import Choices
-from providers.provider import Provider
 from providers.stages import milliseconds_since
 from sessions.attempt import Attempt
-from sessions.faults import HostError, invalid
+from sessions.faults import HostError
+from sessions.folders import is_trusted
 from sessions.jobs import Job
 from sessions.records import Candidate, Room
 from sessions.rooms import RoomError
 from sessions.services import Services
-
-TRUSTED = "trusted:"
-OFFER = "offer:"
 
 
 @dataclass
@@ -45,18 +38,6 @@ class Runtime:
             self.attempt.log("early_exit_after_ready_grace", error)
         else:
             self.attempt.log("exit_after_ready", error)
-
-
-def check_folder(cwd: str) -> str:
-    """Codex would accept a missing folder, and other agents would blame their own program."""
-    with suppress(ValueError, OSError, RuntimeError):
-        if (path := Path(cwd).expanduser()).is_absolute() and path.is_dir():
-            if not os.access(path, os.R_OK | os.X_OK):
-                raise invalid("cwd", f"The host may not read the folder {cwd}.")
-            return str(path.resolve()).encode().decode()
-    if cwd.startswith(("/", "~")):
-        raise invalid("cwd", f"There is no folder at {cwd}.")
-    raise invalid("cwd", "`cwd` must be an absolute path, or begin with ~.")
 
 
 async def bring_up(
@@ -83,7 +64,7 @@ async def bring_up(
 
 async def _start(services: Services, attempt: Attempt, opening: Opening) -> Agent:
     provider = attempt.provider
-    trusted = opening.trusted or _is_trusted(services, provider, opening.cwd)
+    trusted = opening.trusted or is_trusted(services.store, provider, opening.cwd)
     ignored = "" if trusted else ", ".join(provider.folder_settings(opening.cwd))
     if ignored and not provider.can_ignore_folder_settings:
         raise ProviderError(
@@ -176,10 +157,6 @@ async def _check_login(services: Services, attempt: Attempt, launch: Launch) -> 
     return state
 
 
-def _is_trusted(services: Services, provider: Provider, cwd: str) -> bool:
-    return services.store.get_value(TRUSTED + cwd) is not None or provider.trusts(cwd)
-
-
 async def bind(
     services: Services, attempt: Attempt, session_id: str, name: str, existing: Room | None
 ) -> Room:
@@ -194,15 +171,3 @@ async def bind(
             stage="binding",
             provider_message=reason,
         ) from None
-
-
-def remember_offer(services: Services, agent: Agent) -> None:
-    """So that a client can show a provider's choices before its next session has started."""
-    provider = agent.provider
-    if agent.auth_state != "unknown":
-        provider.auth_state = agent.auth_state
-    offer = msgspec.structs.replace(agent.offer, commands=[])  # Those belong to a folder.
-    if offer != provider.offer:
-        provider.offer = offer
-        with suppress(HostError):
-            services.store.put_value(OFFER + provider.name, msgspec.json.encode(offer))

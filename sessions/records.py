@@ -43,7 +43,10 @@ class SessionInfo(msgspec.Struct, kw_only=True):
 
 
 class StartRequest(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
-    """`import_id` names one of the provider's own conversations, to continue a copy of."""
+    """`trust` is remembered for the folder, and `false` withdraws it.
+
+    `import_id` names one of the provider's own conversations, to continue a copy of.
+    """
 
     cwd: Folder
     provider: Name | None = None
@@ -53,7 +56,7 @@ class StartRequest(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     agent_id: Name | None = None
     name: Name | None = None
     request_id: Name | None = None
-    trust: bool = False
+    trust: bool | None = None
     import_id: Name | None = None
 
 

@@ -39,9 +39,8 @@ class Services:
     launcher: Launcher
     standby: Standby
     nursery: trio.Nursery
-    places: set[str] = field(
-        default_factory=set
-    )  # The sessions that have or are getting a process.
+    # The sessions that have or are getting a process.
+    places: set[str] = field(default_factory=set)
 
     def provider(self, name: str) -> Provider:
         if name not in self.providers:

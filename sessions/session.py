@@ -16,12 +16,12 @@ from sessions.asks import Asks
 from sessions.choices import choose
 from sessions.events import SessionState, State, TurnEnd
 from sessions.faults import HostError, invalid
+from sessions.folders import check_folder
 from sessions.inbox import Inbox
 from sessions.jobs import Job
 from sessions.journal import Timeline
 from sessions.lifecycle import Lifecycle
 from sessions.listener import SessionListener
-from sessions.pipeline import check_folder
 from sessions.records import SessionInfo, StartResult
 from sessions.services import Services
 from sessions.store.history import SessionRecord

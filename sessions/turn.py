@@ -9,7 +9,7 @@ import trio
 from logs.clock import timestamp
 from providers.agent import Agent
 from providers.errors import ProviderError
-from providers.events import Mode, Notice
+from providers.events import Mode
 from providers.offer import Prompt
 from sessions.events import Error, State, TurnEnd, TurnStatus
 from sessions.faults import FAULTS, ErrorBody, HostError
@@ -61,7 +61,7 @@ class Turn:
         failure = None
         try:
             with self._scope:
-                await self._session.lifecycle.ensure_running()
+                await self._get_agent()
                 self._open()
                 await self._session.services.journal.stored()  # Or a crash could resend it.
                 if await self._converse(self._session.inbox.read(self.message_id)):
@@ -73,6 +73,19 @@ class Turn:
         if runtime and (self.agent is not None or not runtime.agent.wire.open):
             await self._session.lifecycle.retire()  # It is dead, or is still busy with the turn.
         self._end(status, failure)
+
+    async def _get_agent(self) -> None:
+        try:
+            await self._session.lifecycle.ensure_running()
+        except HostError as failure:
+            code = failure.body.code  # The host's own limits would stop any candidate.
+            if not (code.startswith("provider_") and self._may_fall_back(code)):
+                raise
+            info = self._session.record.info
+            self._tried.append(
+                TraceAttempt(provider=info.provider, model=info.model, error=failure.body)
+            )
+            await self._fall_back(failure.body)
 
     async def _converse(self, prompt: Prompt) -> bool:
         session = self._session
@@ -86,10 +99,14 @@ class Turn:
                 await session.lifecycle.retire()
                 if self.has_output:  # A retry got through while the agent was being ended.
                     raise
-            following = session.record.fallbacks[0].provider
-            text = f"{body.provider} failed: {body.message} Trying {following}."
-            session.timeline.add(Notice("fallback", text))
-            await session.lifecycle.fall_back(self._tried)
+            await self._fall_back(body)
+
+    async def _fall_back(self, failure: ErrorBody) -> None:
+        session = self._session
+        following = session.record.fallbacks[0].provider
+        text = f"{failure.provider} failed: {failure.message} Trying {following}."
+        session.notify("fallback", text)
+        await session.lifecycle.fall_back(self._tried)
 
     async def _prompt(self, prompt: Prompt) -> bool:
         runtime, info = self._session.lifecycle.runtime, self._session.record.info

@@ -72,7 +72,7 @@ class AcpAgent(Agent):
 
     async def open(self, opening: Opening, stages: Stages) -> None:
         self._opening, self.conversation_id = opening, None
-        self._where = {"cwd": opening.cwd, "mcpServers": [], **self.extensions(opening)}
+        self._where = {"cwd": opening.cwd, "mcpServers": [], **await self.extensions(opening)}
         if opening.conversation_id is not None:
             with stages.waiting("session/load"):
                 try:
@@ -85,7 +85,7 @@ class AcpAgent(Agent):
                 self.conversation_id = _session_id(result)
                 self.options_reported(result)
         with stages.waiting("model"):
-            await self.open_model(opening.choices)
+            await self.open_model(opening)
         with stages.waiting("mode"):
             mode = opening.choices.mode
             if mode and (opening.mode_required or self.has_all_modes or mode in self.offer.modes):
@@ -93,12 +93,17 @@ class AcpAgent(Agent):
             elif own := self.options.mode.current:
                 self.notice("mode", f"This agent has no `{mode}` mode. It is in its own: {own}.")
 
-    def extensions(self, opening: Opening) -> Json:
+    async def extensions(self, opening: Opening) -> Json:
         """More parameters for session/new and session/load."""
         return {}
 
-    async def open_model(self, choices: Choices) -> None:
-        await self.configure(Choices(choices.model, choices.effort))
+    async def open_model(self, opening: Opening) -> None:
+        await self.configure(Choices(model=opening.choices.model))
+        effort = opening.choices.effort
+        if opening.effort_required or effort in (None, *self.offer.efforts):
+            await self.configure(Choices(effort=effort))
+        else:
+            self.notice("warning", f"This model has no effort `{effort}`, so it uses its own.")
 
     async def _load(self, session_id: str, copy: bool = False) -> None:
         if copy:
@@ -181,6 +186,9 @@ class AcpAgent(Agent):
         except ProviderError as error:
             if error.code != "provider_resume_unavailable":
                 raise
+            if self.has_acted:  # Then something else was not found.
+                message = "The agent gave up the turn."
+                raise ProviderError("provider_request_rejected", message, error.reason) from None
             # The agent lost the session while it was idle, which proves the prompt was not taken.
             await self._reopen(blank)
             if self._interrupted:

@@ -3,13 +3,15 @@
 import re
 from typing import TYPE_CHECKING, ClassVar
 
+import trio
+
 from providers.acp.agent import AUTH_REQUIRED, AcpAgent
 from providers.agent import Json, Opening
 from providers.claude.instructions import folder_instructions
 from providers.errors import ProviderError, upstream_error
 from providers.events import AgentEvent, AuthState, Text, Thought
 from providers.folders import lookup
-from providers.offer import Choices, Prompt
+from providers.offer import Prompt
 from providers.rpc import Refusal
 
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ _KINDS = {
     "server_error": ("provider_unavailable", "The model service failed."),
     "model_not_found": ("provider_request_rejected", "The model service has no such model."),
 }
+_GLOB = re.compile(r"[][*?\\]")
 _UNREACHABLE = re.compile(
     r"(?i)ECONN|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|unable to connect|connection (error|refused)|SSL"
 )
@@ -45,27 +48,30 @@ class ClaudeAgent(AcpAgent):
     _in_turn = False
     _suspect: Json | None = None  # A chunk that may be an error's text.
 
-    def extensions(self, opening: Opening) -> Json:
-        home = self.provider.site.home.resolve()
+    async def extensions(self, opening: Opening) -> Json:
+        home = _GLOB.sub(r"\\\g<0>", str(self.provider.site.home.resolve()))
         options: Json = {"disallowedTools": [f"{tool}(/{home}/**)" for tool in ("Read", "Edit")]}
         # Left alone, Claude says nothing while it retries, nor which status ended a turn.
         raw_messages = [{"type": "system", "subtype": "api_retry"}, {"type": "result"}]
         meta: Json = {"claudeCode": {"options": options, "emitRawSDKMessages": raw_messages}}
         if not opening.trusted:
             options["settingSources"] = ["user"]
-            if instructions := folder_instructions(opening.cwd, self.provider.home):
+            instructions = await trio.to_thread.run_sync(
+                folder_instructions, opening.cwd, self.provider.home, abandon_on_cancel=True
+            )
+            if instructions:
                 meta["systemPrompt"] = {"append": instructions}
         return {"_meta": meta}
 
-    async def open_model(self, choices: Choices) -> None:
+    async def open_model(self, opening: Opening) -> None:
         try:
-            await super().open_model(choices)
+            await super().open_model(opening)
         except ProviderError as error:
             # Claude checks an unlisted model with a real request, which needs a login.
             if error.code != "provider_authentication_failed":
                 raise
             self.auth_state = "auth_required"
-            text = f"Log in and restart the session to use the model {choices.model}."
+            text = f"Log in and restart the session to use the model {opening.choices.model}."
             self.notice("login", text)
 
     def auth_reported(self, state: str) -> None:

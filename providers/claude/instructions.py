@@ -12,6 +12,7 @@ _NAMES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _IMPORT = re.compile(r"(?<!\S)@([\w./-]*\w)")
 _FILE_LIMIT = 64 * 1024  # Characters.
 _MOST_FILES = 50
+_MOST_MENTIONS = 200  # In one file. Each costs a look at the disk.
 
 
 def folder_instructions(cwd: str, claude_home: Path) -> str:
@@ -33,5 +34,5 @@ def _read(path: Path, folder: Path, texts: dict[Path, str]) -> None:
         if wanted and real.is_file():
             with real.open(encoding="utf-8-sig", errors="replace") as file:
                 texts[real] = file.read(_FILE_LIMIT)
-            for name in dict.fromkeys(_IMPORT.findall(texts[real])):
+            for name in islice(dict.fromkeys(_IMPORT.findall(texts[real])), _MOST_MENTIONS):
                 _read(path.parent / name, folder, texts)

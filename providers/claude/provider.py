@@ -102,17 +102,17 @@ class ClaudeProvider(Provider):
         return [self.home / "settings.json", self.home / ".credentials.json"]
 
     def endpoint(self, cwd: str | None = None) -> str:
-        url = self._variable("ANTHROPIC_BASE_URL", cwd)
+        url = self._variables(self._state(), cwd).get("ANTHROPIC_BASE_URL")
         return self.settings.probe_url or url or "https://api.anthropic.com"
 
     def login_kind(self) -> str | None:
-        stored = "Claude account" if self._state().get("oauthAccount") else None
-        if os.path.exists(self.home / ".credentials.json"):
-            stored = "Claude account"
+        state = self._state()
+        stored = state.get("oauthAccount") or os.path.exists(self.home / ".credentials.json")
+        variables = self._variables(state)
         for name, kind in _CREDENTIALS.items():
-            if self._variable(name):
-                return f"{kind}, which overrides the stored {stored}" if stored else kind
-        return stored
+            if name in variables:
+                return f"{kind}, which overrides the stored Claude account" if stored else kind
+        return "Claude account" if stored else None
 
     def trusts(self, cwd: str) -> bool:
         projects = self._state().get("projects")
@@ -126,12 +126,13 @@ class ClaudeProvider(Provider):
     def _state(self) -> dict[str, Any]:
         return read_table(Path(self.configured_home or self.user_home) / ".claude.json", json.loads)
 
-    def _variable(self, name: str, cwd: str | None = None) -> str | None:
-        """Claude's settings files win over its environment."""
+    def _variables(self, state: dict[str, Any], cwd: str | None = None) -> dict[str, str]:
+        """Those that have a value. Claude's settings files win over its environment."""
         files = [Path(cwd, file) for file in _FOLDER_SETTINGS] if cwd and self.trusts(cwd) else []
         tables = [read_table(path, json.loads) for path in (*files, self.home / "settings.json")]
-        values = [lookup(table, "env", name) for table in (*tables, self._state())]
-        return next((str(v) for v in (*values, self.environment.get(name)) if v), None)
+        layers = [*(table.get("env") for table in (*tables, state)), self.environment]
+        pairs = (pair for env in reversed(layers) if isinstance(env, dict) for pair in env.items())
+        return {name: str(value) for name, value in pairs if value}
 
 
 def _status(printed: bytes) -> dict[str, Any]:

@@ -175,10 +175,15 @@ class CodexAgent(Agent):
         self._outcome, self._interrupted = None, False
         self.begin_turn()
         earlier_commands = set(self.running_tools)
-        if prompt.text.strip() == f"/{_COMPACT.name}":
-            await self._call("thread/compact/start")
-        else:
-            await self._call("turn/start", input=await self._input(prompt))
+        try:
+            if prompt.text.strip() == f"/{_COMPACT.name}":
+                await self._call("thread/compact/start")
+            else:
+                await self._call("turn/start", input=await self._input(prompt))
+        except ProviderError:
+            self._outcome = {"status": "failed"}  # A steer may be waiting for the turn's id.
+            self.wire.recheck()
+            raise
         await self.wire.until(lambda: self._outcome is not None)
         status = lookup(self._outcome, "status")
         if self._interrupted or status == "interrupted":

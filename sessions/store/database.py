@@ -23,6 +23,7 @@ _CHECKPOINT_BYTES = 4 * 1024 * 1024
 # stream never happens by chance. At this size the writer does the last, short one itself.
 _LOG_PAGES = 16 * 1024
 _PAGE = 4096
+_READER_PAUSES = (0.1, 1, 10, 60)  # A long read, such as a backup, keeps the log in use.
 
 
 class Database:
@@ -53,6 +54,7 @@ class Database:
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
         connection.execute("PRAGMA cache_size = -512")
+        connection.create_function("casefold", 1, str.casefold, deterministic=True)
         return connection
 
     def close(self) -> None:
@@ -121,7 +123,22 @@ class Database:
             await self._checkpoint_due.wait()
             self._checkpoint_due, self._logged = trio.Event(), 0
             with suppress(HostError):  # The next write will meet the same fault, and report it.
-                await trio.to_thread.run_sync(self.query, "PRAGMA wal_checkpoint(PASSIVE)")
+                await self._checkpoint()
+
+    async def _checkpoint(self) -> None:
+        await trio.to_thread.run_sync(self.query, "PRAGMA wal_checkpoint(PASSIVE)")
+
+    async def empty_log(self) -> None:
+        """The last, short step locks out writers, so the writer takes it itself."""
+        for pause in _READER_PAUSES:
+            await self._checkpoint()
+            try:
+                [(busy, _, _)] = self.writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            except sqlite3.Error as error:
+                raise unavailable(error) from None
+            if not busy:
+                return
+            await trio.sleep(pause)
 
 
 def unavailable(error: Exception) -> HostError:

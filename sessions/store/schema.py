@@ -41,9 +41,11 @@ MIGRATIONS = [
         session INTEGER PRIMARY KEY, seq INTEGER, passages INTEGER, overlap TEXT
     );
 
-    CREATE TABLE traces (id TEXT PRIMARY KEY, time TEXT NOT NULL, data BLOB NOT NULL);
+    CREATE TABLE traces (id TEXT PRIMARY KEY, time TEXT NOT NULL, data BLOB NOT NULL, session TEXT);
     CREATE INDEX traces_by_time ON traces (time);
+    CREATE INDEX traces_by_session ON traces (session);
 
+    CREATE TABLE erasing (session INTEGER PRIMARY KEY);
     CREATE TABLE settings (key TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
     """,
 ]

@@ -49,9 +49,7 @@ class Search:
             await self._due.wait()
 
     async def catch_up(self) -> None:
-        with suppress(
-            HostError, ValueError
-        ):  # On a full disk, what is indexed can still be searched.
+        with suppress(HostError):  # On a full disk, what is indexed can still be searched.
             statement = "SELECT key, unindexed FROM sessions WHERE running OR unindexed"
             for key, flagged in self._database.query(statement):
                 async with self._indexing:
@@ -97,15 +95,18 @@ class Search:
         async with self._indexing:
             pass
 
-    def find(self, words: str, before: int, limit: int) -> dict[int, str]:
+    def find(self, words: str, before: int, limit: int, running: bool) -> dict[int, str]:
         """The newest sessions that have all the words, with a snippet of each. Blocks."""
         terms = [_phrase(word) for word in words.split()[:_MOST_TERMS] if re.search(r"\w", word)]
         having = " INTERSECT ".join(["SELECT rowid >> 32 FROM search(?)"] * len(terms))
-        statement = (
-            "SELECT key FROM sessions WHERE key < ?"
-            f" AND (instr(lower(name), lower(?)) OR key IN ({having})) ORDER BY key DESC LIMIT ?"
-        )
-        rows = self._database.query(statement, before, words.strip(), *terms, limit)
+        # SQLite's own `lower` knows only ASCII, but spares most names a call into Python.
+        name = "iif(name GLOB '*[^ -~]*', casefold(name), lower(name))"
+        statement = f"""
+            SELECT key FROM sessions WHERE key < ? AND running >= ?
+            AND (instr({name}, ?) OR key IN ({having})) ORDER BY key DESC LIMIT ?
+        """
+        wanted = words.strip().casefold()
+        rows = self._database.query(statement, before, running, wanted, *terms, limit)
         keys = [key for (key,) in rows]
         return dict.fromkeys(keys, "") | (self._snippets(keys, terms[0]) if keys and terms else {})
 
@@ -126,7 +127,10 @@ def _searchable(event: Stored) -> str:
     _, kind, data = event
     if kind not in ("text", "user_message"):
         return "\n" if kind in ("tool", "turn_end") else ""
-    text = msgspec.json.decode(data, type=_Said).text
+    try:
+        text = msgspec.json.decode(data, type=_Said).text
+    except ValueError:  # A damaged event.
+        return ""
     return text if kind == "text" else f"\n{text}\n"
 
 

@@ -3,7 +3,6 @@
 Plain methods block, and may be called on any thread; async ones are for Trio's.
 """
 
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -14,13 +13,13 @@ from sessions.events import Stored
 from sessions.faults import HostError
 from sessions.store import events, history
 from sessions.store.database import Database
+from sessions.store.eraser import Eraser
 from sessions.store.history import SessionRecord
 from sessions.store.search import Search
 from sessions.store.traces import Traces
 
 PAGE_BYTES = 16 * 1024 * 1024
 _NEWEST = 2**62
-_ERASING = "erasing:"
 
 
 class Store:
@@ -28,15 +27,14 @@ class Store:
         self.database = Database(path)
         self.search = Search(self.database)
         self.traces = Traces(self.database)
+        self.eraser = Eraser(self.database, self.search)
 
     async def maintain(self, trace_retention_days: float) -> None:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self.database.keep_checkpointing)
             nursery.start_soon(self.search.keep_indexing)
             nursery.start_soon(self.traces.keep_expiring, trace_retention_days)
-            with suppress(HostError):
-                for name in self.values(_ERASING):
-                    await self.erase(int(name.removeprefix(_ERASING)))
+            nursery.start_soon(self.eraser.keep_scrubbing)
 
     # Sessions
 
@@ -76,7 +74,7 @@ class Store:
             clause += " AND ? IN (id, name)" if exact else " AND instr(id, ?) = 1"
             parameters.append(ref)
         if words and words.strip():
-            snippets = self.search.find(words, newest, limit)
+            snippets = self.search.find(words, newest, limit, running)
             clause += f" AND key IN ({', '.join(map(str, snippets))})"
         clause += " ORDER BY key DESC LIMIT ?"
         records = history.select(self.database, clause, *parameters, limit)
@@ -89,28 +87,6 @@ class Store:
     def recent_folders(self, limit: int = 10) -> list[str]:
         rows = self.database.query("SELECT cwd FROM sessions ORDER BY key DESC LIMIT 500")
         return [*dict.fromkeys(cwd for (cwd,) in rows)][:limit]
-
-    def forget(self, key: int) -> None:
-        """Remove a session in one step. Call `erase` next; if that is cut short, boot goes on."""
-        with self.database.transaction() as connection:
-            connection.execute("DELETE FROM sessions WHERE key = ?", (key,))
-            connection.execute("REPLACE INTO settings VALUES (?, '')", (f"{_ERASING}{key}",))
-
-    async def erase(self, key: int) -> None:
-        """Remove a forgotten session's conversation, a little at a time."""
-        await self.search.settle()
-        span = events.first_id(key), events.last_id(key)
-        for table, step in (("events", 500), ("images", 1), ("search", 8)):
-            some = f"SELECT rowid FROM {table} WHERE rowid BETWEEN ? AND ? LIMIT {step}"
-            while self.database.query(some, *span):
-                statement = f"DELETE FROM {table} WHERE rowid IN ({some})"
-                self.database.write_one(statement, span, 100_000)
-                await trio.lowlevel.checkpoint()
-        await self.search.purge()
-        with self.database.transaction() as connection:
-            for table in ("marks", "search_progress"):
-                connection.execute(f"DELETE FROM {table} WHERE session = ?", (key,))
-        await self.delete_value(f"{_ERASING}{key}")
 
     # Timelines
 

@@ -22,10 +22,8 @@ class Traces:
         """On a full disk the trace is lost, which must not hide the error that it describes."""
         data = msgspec.json.encode(trace)
         with suppress(HostError):
-            row = (trace.trace_id, trace.time, data)
-            self._database.write_one(
-                "INSERT OR REPLACE INTO traces VALUES (?, ?, ?)", row, len(data)
-            )
+            row = (trace.trace_id, trace.time, data, trace.session_id)
+            self._database.write_one("REPLACE INTO traces VALUES (?, ?, ?, ?)", row, len(data))
 
     def get(self, trace_id: str) -> Trace:
         for trace in self._select("WHERE id = ?", trace_id):

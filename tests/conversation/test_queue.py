@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from tests.conversation.promises import begin, of, replay
-from tests.support import error_of, ok
+from tests.support import error_of, ok, wait_until
 
 
 def test_queued_messages_are_answered_once_and_in_order(session, fake):
@@ -123,3 +123,15 @@ def test_a_steer_that_was_never_handed_over_is_held(shared, ending):
     fake.open_gate()
     delivery = session.wait_for("delivery", message_ids=[steered])
     assert (delivery["status"], fake.received("turn/steer")) == ("held", [])
+
+
+def test_a_steer_into_a_turn_that_is_then_refused_is_held(shared):
+    fake = shared.fakes["codex"]
+    fake.set_faults("gate:turn/start", "error:turn/start")
+    session = shared.session("codex")
+    session.send("hello")
+    wait_until(lambda: fake.received("turn/start"), "the prompt")
+    steered = session.send("turn left", steer=True)
+    fake.open_gate()
+    session.wait_for("delivery", message_ids=[steered], status="held")
+    assert (fake.received("turn/steer"), fake.prompts()) == ([], ["hello"])

@@ -12,7 +12,7 @@ def store(host, **traces):
     with closing(Database(host.home / "host.db")) as database:
         for trace_id, trace in traces.items():
             data = trace if isinstance(trace, bytes) else json.dumps(trace)
-            database.writer.execute("INSERT INTO traces VALUES (?, '', ?)", (trace_id, data))
+            database.writer.execute("INSERT INTO traces VALUES (?, '', ?, NULL)", (trace_id, data))
 
 
 def test_debug_explains_starts_and_turns_with_no_host_and_no_credentials(host):

@@ -23,7 +23,7 @@ def contents(folder):
 def fill(host, rows=1, size=10):
     host.write_config()
     with closing(Database(host.home / "host.db")) as database:
-        statement = "INSERT INTO traces VALUES (?, '2001-01-01T00:00:00Z', ?)"
+        statement = "INSERT INTO traces VALUES (?, '2001-01-01T00:00:00Z', ?, NULL)"
         database.writer.executemany(statement, ((str(n), b"x" * size) for n in range(rows)))
     return host.home / "host.db"
 

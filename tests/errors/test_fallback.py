@@ -134,3 +134,14 @@ def test_a_fallback_keeps_the_mode_and_survives_a_restart_of_the_host(host):
     assert session.ask("COUNT").text == "count: 1"
     status = ok(session.get("status"))
     assert (status["provider"], status["alias"], status["mode"]) == ("codex", name, "accept_edits")
+
+
+def test_a_first_turn_falls_back_when_its_agent_cannot_be_resumed(host):
+    first, _ = host.fake("acp", name="one"), host.fake("acp", name="two")
+    session = host.session(alias(host, "one", "two"))
+    session.do("stop")
+    first.set_faults("exit-at-once")
+    turn = session.ask("hello")
+    assert (turn.status, turn.text) == ("completed", "echo: hello")
+    tried = attempts(host, turn.events[-1]["trace_id"])
+    assert tried == [("one", "provider_exited"), ("two", None)]

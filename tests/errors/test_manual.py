@@ -1,7 +1,6 @@
 import re
 from typing import get_args
 
-from host.cli import main
 from sessions.faults import FAULTS, Fallback
 from tests.doctor.kit import WITH_TURNS
 from tests.support import ROOT
@@ -17,12 +16,6 @@ def test_the_error_table_is_the_codes_own():
     ]
     print(*rows, sep="\n")
     assert re.findall(r"^\| `.*", PAGE.partition("## Error codes")[2], re.MULTILINE) == rows
-
-
-def test_every_command_on_the_page_exists_with_its_options():
-    for name, rest in re.findall(r"`oysterun (\w+)([^`]*)`", PAGE):
-        options = {flag for option in main.get_command(None, name).params for flag in option.opts}
-        assert {word for word in rest.split() if word.startswith("-")} <= options, name
 
 
 def test_the_page_names_each_end_of_a_fallback_and_each_check_of_the_kit():

@@ -1,7 +1,8 @@
 """Where Gemini CLI 0.72 and opencode 1.19 part from plain ACP: `imitation.py NAME STATE_DIR`.
 
 Prompts: `FAIL STATUS` fails as the model service's error would, `REFUSE` is a plain error reply,
-and `NOTIFY JSON` sends that as the params of a session/update. Anything else is echoed.
+`MISS NAME` acts and then finds no such resource, and `NOTIFY JSON` sends that as the params of a
+session/update. Anything else is echoed.
 """
 
 import json
@@ -47,6 +48,9 @@ def prompt(session_id, text):
             raise upstream_failure(int(status))
         case ["REFUSE"]:
             raise Refusal(-32600, "Not available here")
+        case ["MISS", name]:
+            say(session_id, "Pushed.")
+            raise Refusal(-32002, f"Resource not found: {name}")
         case ["NOTIFY", params]:
             send(method="session/update", params={"sessionId": session_id, **json.loads(params)})
         case _:

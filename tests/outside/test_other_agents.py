@@ -1,5 +1,7 @@
 """Gemini CLI and opencode, as far as they differ from Claude's adapter."""
 
+import json
+
 import pytest
 
 from tests.support import error_of, ok
@@ -72,3 +74,51 @@ def test_opencode_can_leave_plan_mode(shared):
     session = shared.session("opencode")
     assert session.do("update", mode="plan")["mode"] == "plan"
     assert session.do("update", mode="full_access")["mode"] == "full_access"
+
+
+@pytest.mark.parametrize("name", ["opencode.json", "opencode.jsonc", ".opencode"])
+def test_opencode_needs_trust_for_a_folder_with_its_settings(shared, tmp_path, name):
+    (tmp_path / ".git").mkdir()
+    (tmp_path / name).touch()
+    (cwd := tmp_path / "below").mkdir()
+    before = set(shared.children()), shared.history()
+    assert error_of(shared.try_start("opencode", cwd=str(cwd)), 400)["param"] == "trust"
+    assert (set(shared.children()), shared.history()) == before
+    shared.session("gemini", cwd=str(cwd))
+    trusted = shared.session("opencode", cwd=str(cwd), trust=True)
+    trusted.ask("hello")
+    assert trusted.do("restart")["provider_ready"]
+
+
+def notified(shared, update, **params):
+    return shared.session("gemini").ask(f"NOTIFY {json.dumps({'update': update, **params})}")
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        ({"type": "resource_link", "name": "a", "uri": "file:///a"}, "[file:///a]"),
+        ({"type": "image", "mimeType": "image/png", "data": "AA=="}, "[image]"),
+    ],
+)
+def test_a_chunk_that_is_not_text_leaves_a_mark(shared, content, text):
+    update = {"sessionUpdate": "agent_message_chunk", "content": content}
+    assert notified(shared, update).text == text
+
+
+def test_another_sessions_words_are_not_this_ones_answer(shared):
+    update = {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": "hi"}}
+    assert notified(shared, update).text == "hi"
+    assert notified(shared, update, sessionId="another").text == ""
+
+
+def test_a_tools_structured_output_is_shown(shared):
+    call = {"toolCallId": "1", "title": "ls", "status": "completed", "rawOutput": {"stdout": "a"}}
+    [tool] = notified(shared, {"sessionUpdate": "tool_call", **call}).of("tool")
+    assert json.loads(tool["output"]) == {"stdout": "a"}
+
+
+def test_a_prompt_is_not_repeated_once_the_agent_has_acted(shared):
+    turn = shared.session("gemini").ask("MISS notes.txt")
+    assert (turn.text, turn.error["code"]) == ("Pushed.", "provider_request_rejected")
+    assert "notes.txt" in turn.error["provider_message"]

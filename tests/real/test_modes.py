@@ -105,3 +105,13 @@ def test_leaving_claudes_plan_mode_does_not_widen_it_beyond_ask(start):
     assert [notice["text"] for notice in of("notice", events)] == ["The mode is now ask."]
     assert allowed(session) == ALLOWED["ask"]
     assert session.do("restart")["mode"] == "ask"
+
+
+def test_a_stopped_session_resumes_on_a_model_that_lacks_its_effort(real_host):
+    session = real_host.session("claude", effort="max")
+    session.ask("hello")
+    session.do("stop")
+    session.do("update", model="claude-sonnet-4-5")
+    assert session.ask("COUNT").text == "count: 1"
+    session.do("restart")
+    assert sum("no effort `max`" in event.get("text", "") for event in session.transcript()) == 1

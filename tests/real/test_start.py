@@ -81,11 +81,12 @@ def test_a_missing_codex_home_is_reported_in_codexs_words(real_host):
 
 
 def test_claude_cannot_read_the_hosts_token_even_with_full_access(real_host):
+    real_host.move_home(real_host.root / "home[1]")  # Claude reads a rule's path as a pattern.
     real_host.config["providers"]["claude"]["env"]["IS_SANDBOX"] = "1"  # Or root is refused.
     session = real_host.session("claude", mode="full_access")
     (real_host.user_home / "other").write_text("readable")
     assert session.ask(f"TRY cat {real_host.user_home}/other").text == "done: readable"
-    assert session.ask(f"TRY cat {real_host.home}/token").text.startswith("done: ")
+    assert session.ask(f"TRY cat '{real_host.home}/token'").text.startswith("done: ")
     assert real_host.token not in json.dumps(session.transcript())
 
 

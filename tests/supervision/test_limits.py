@@ -29,6 +29,7 @@ def test_max_sessions_counts_only_those_that_run(host):
     third = host.session()
     assert error_of(first.post("resume"), 429)["code"] == "too_many_sessions"
     assert first.ask("hello").error["code"] == "too_many_sessions"
+    assert first.status()["state"] == "stopped"
     third.ask("DIE")
     assert first.ask("hello").status == "completed"
 
@@ -67,9 +68,9 @@ def test_clients_that_stop_reading_slow_nobody_cost_no_memory_and_miss_nothing(h
         late.send(json.dumps({"type": "auth", "token": host.token}))
         late.send(json.dumps({"type": "subscribe", "session_id": session.id}))
         before = process.memory_info().rss
-        for _ in range(2):
+        for _ in range(3):
             flood_unwatched()
-        assert process.memory_info().rss - before < 30 * MEGABYTE  # Each is 60 MB behind.
+        assert process.memory_info().rss - before < 25 * MEGABYTE  # Of the 60 that they missed.
         last = session.ask("hello").events[-1]["seq"]
 
         seqs = []

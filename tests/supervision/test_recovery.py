@@ -110,6 +110,7 @@ def test_a_damaged_session_harms_no_other_and_can_be_deleted(host):
     ("data", "shown"),
     [
         *((data, "This event is damaged.") for data in (b'{"type": "us', b"", b'{\n"a": 7}', b"7")),
+        (b'{"text": 5}', 5),
         (b'{"text": "lo\xfft"}', "lo\N{REPLACEMENT CHARACTER}t"),
     ],
 )
