@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from sessions.faults import invalid
+from sessions.faults import HostError, invalid
 
 MAX_FOLDERS = 5000
 
@@ -17,7 +17,8 @@ def browse(path: str) -> tuple[Path, list[str]]:
         with os.scandir(folder) as entries:
             names = [entry.name for entry in entries if _is_choice(entry)]
     except OSError as error:
-        raise invalid("path", f"{folder}: {error.strerror}.") from None
+        reason, hint = f"{folder}: {error.strerror}.", "Choose another folder."
+        raise HostError("invalid_request", reason, param="path", hint=hint) from None
     return folder, sorted(names, key=lambda name: (name.startswith("."), name.casefold()))
 
 

@@ -72,7 +72,9 @@ def test_the_page_catches_up_after_the_host_was_killed_mid_turn(chat):
     host.kill()
     expect(chat.page.locator(".offline")).to_be_visible()
     chat.say("are you there?")
-    expect(chat.page.locator(".problem")).to_contain_text("Not sent")
+    expect(chat.page.locator(".problem")).to_contain_text(re.compile("Not sent.+oysterun serve"))
+    chat.choose("Stop")
+    expect(chat.page.locator(".toast")).to_contain_text(re.compile("not answer.+oysterun serve"))
 
     host.start(listen=host.url.removeprefix("http://"))
     expect(chat.endings).to_have_text([re.compile("Interrupted")])

@@ -64,7 +64,10 @@ function Workspace({ token }: { token: string }) {
     <>
       {connection.value === "offline" && (
         <p class="offline" role="alert">
-          <span class="spinner" /> The host is not answering. Reconnecting…
+          <span class="spinner" />
+          <span>
+            The host is not answering. Is <code>oysterun serve</code> running?
+          </span>
         </p>
       )}
       {/* A phone has room for one of the two: the list at the root, else the screen. */}

@@ -22,6 +22,12 @@ export function errorBody(error: unknown): ErrorBody {
   return { code: "app_error", message: error instanceof Error ? error.message : String(error) };
 }
 
+/** An error's cause and next step, for a place that has room for one paragraph. */
+export function explain(error: unknown): string {
+  const { message, provider_message, hint } = errorBody(error);
+  return [message, provider_message && `“${provider_message}”`, hint].filter(Boolean).join(" ");
+}
+
 /** Forgets a refused token, unless a new login has replaced it meanwhile. */
 export function refuse(token: string | undefined): void {
   if (credential.peek()?.token === token) credential.value = null;

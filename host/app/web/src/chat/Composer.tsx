@@ -4,6 +4,7 @@ import type { Command, Session } from "../api/types";
 import { act, isBusy, isRunning } from "../state/sessions";
 import { Button } from "../ui/Button";
 import { hasKeyboard, isComposing } from "../ui/keyboard";
+import { Prose } from "../ui/parts";
 import type { Draft } from "./draft";
 import { IMAGE_TYPES, imageUrl } from "./images";
 
@@ -134,7 +135,7 @@ export function Composer({ session, draft, commands, previous, onSend, children 
       )}
       {draft.problem.value && (
         <p class="problem" role="alert">
-          {draft.problem.value}
+          <Prose text={draft.problem.value} />
         </p>
       )}
       <Attachments draft={draft} />

@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import { errorBody, post, randomId } from "../api/client";
+import { explain, post, randomId } from "../api/client";
 import type { Image } from "../api/types";
 import { load, save } from "../state/stored";
 import { readImage } from "./images";
@@ -51,7 +51,7 @@ export class Draft {
         const image = await readImage(file, this.images.value);
         this.setImages([...this.images.value, image]);
       } catch (error) {
-        problems.push(errorBody(error).message);
+        problems.push(explain(error));
       }
     }
     this.problem.value = problems.join(" ");
@@ -93,7 +93,7 @@ export class Draft {
         if (this.sending[0]?.id !== id) return; // Its event came, though its reply did not.
         this.setImages([...images, ...this.images.value]);
         this.unconfirmed = this.sending.shift();
-        this.problem.value = `Not sent. ${errorBody(error).message}`;
+        this.problem.value = `Not sent. ${explain(error)}`;
         this.write([text, this.text.value].filter(Boolean).join("\n"));
       }
     });

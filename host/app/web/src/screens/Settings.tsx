@@ -27,7 +27,10 @@ function Notifications() {
     const wanted = field.checked;
     notifying.value = wanted && (await Notification.requestPermission()) === "granted";
     field.checked = notifying.value;
-    if (wanted && !notifying.value) toast.value = "The browser blocks this page's notifications.";
+    if (wanted && !notifying.value) {
+      toast.value =
+        "The browser blocks this page's notifications. Allow them in its site settings.";
+    }
   }
   return (
     <label class="check">

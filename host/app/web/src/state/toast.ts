@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import { errorBody } from "../api/client";
+import { explain } from "../api/client";
 
 export const toast = signal<string | null>(null);
 
@@ -8,6 +8,6 @@ export async function attempt(action: Promise<unknown>): Promise<void> {
   try {
     await action;
   } catch (error) {
-    toast.value = errorBody(error).message;
+    toast.value = explain(error);
   }
 }

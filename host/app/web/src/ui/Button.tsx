@@ -72,7 +72,7 @@ async function copy(text: string): Promise<void> {
   document.addEventListener("copy", fill);
   const copied = document.execCommand("copy");
   document.removeEventListener("copy", fill);
-  if (!copied) throw new Error("This browser did not allow copying.");
+  if (!copied) throw new Error("This browser did not allow copying. Select the text and copy it.");
 }
 
 export function CopyButton({ text, ...look }: Look & { text: string }) {
