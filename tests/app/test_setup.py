@@ -7,7 +7,7 @@ HOSTILE = "<img src=x onerror=alert(1)> the disk is on fire"
 
 
 def test_a_failed_start_shows_the_exact_text_and_keeps_the_form(host, open_app):
-    fake = host.fake("claude", "exit:session/new", reason=HOSTILE)
+    fake = host.fake("claude", "exit:session/new", reason="noise\n" * 30 + HOSTILE)
     app = open_app()
     app.page.get_by_label("Name").fill("my task")
     app.start("claude")
@@ -20,6 +20,8 @@ def test_a_failed_start_shows_the_exact_text_and_keeps_the_form(host, open_app):
     ]
     for fact in ("Failed stagesession/new", HOSTILE, "Hint", "oysterun-host.log"):
         expect(failure.locator("dl")).to_contain_text(fact)
+    assert failure.locator("dt").all_inner_texts()[-3:] == ["Hint", "Log", "Last output"]
+    assert failure.locator("pre").evaluate("tail => tail.scrollTop") > 0
     expect(failure.locator("img")).to_have_count(0)
     app.button("Copy log query").click()
     assert app.clipboard() == QUERY

@@ -22,11 +22,16 @@ function Fact({ name, children }: { name: string; children: ComponentChildren })
   );
 }
 
+/** A program says why it failed last. */
+function showEnd(tail: HTMLElement | null): void {
+  tail?.scrollTo({ top: tail.scrollHeight });
+}
+
 /** An error of the host's. That of a failed start begins with the host's own three lines. */
 export function Failure({ error, children, past }: Props) {
   const [headline, pointer, query] = error.display?.split("\n") ?? [];
   const { stage, provider_message, stderr_tail, hint, log_path, log_query, trace_id } = error;
-
+  // At the binding, `provider_message` is the homeserver's, and the reason already has it.
   return (
     <div class="failure" role={past ? undefined : "alert"}>
       {headline ? (
@@ -43,11 +48,16 @@ export function Failure({ error, children, past }: Props) {
       <dl>
         <Fact name="Failed stage">{stage && <code>{stage}</code>}</Fact>
         <Fact name="Reason">{headline && <Prose text={error.message} />}</Fact>
-        <Fact name="Agent's message">{provider_message}</Fact>
-
-        <Fact name="Last output">{stderr_tail && <pre tabIndex={0}>{stderr_tail}</pre>}</Fact>
+        <Fact name="Agent's message">{stage !== "binding" && provider_message}</Fact>
         <Fact name="Hint">{hint && <Prose text={hint} />}</Fact>
         <Fact name="Log">{log_path && <code>{log_path}</code>}</Fact>
+        <Fact name="Last output">
+          {stderr_tail && (
+            <pre tabIndex={0} ref={showEnd}>
+              {stderr_tail}
+            </pre>
+          )}
+        </Fact>
       </dl>
       <div class="actions">
         {children}
