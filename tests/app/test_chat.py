@@ -103,6 +103,23 @@ def test_a_new_approval_hides_nothing_and_takes_no_click_or_key_meant_for_someth
     assert chat.session.wait_for("approval_resolved")["decision"] == "deny"
 
 
+def test_escape_interrupts_from_a_card_but_first_closes_what_is_open(chat):
+    chat.say("RUN true")
+    expect(chat.card("Approval")).to_be_focused()
+    chat.button("Session actions").click()
+    chat.page.keyboard.press("Escape")
+    chat.composer.fill("/")
+    expect(chat.page.get_by_role("listbox")).to_be_visible()
+    chat.composer.press("Escape")
+    chat.card("Approval").press("1")
+    expect(chat.endings).to_contain_text(["Done"])
+
+    chat.say("RUN true")
+    expect(chat.card("Approval")).to_be_focused()
+    chat.page.keyboard.press("Escape")
+    expect(chat.endings).to_contain_text(["Done", "Interrupted"])
+
+
 def test_the_first_message_names_a_session_that_has_no_name(chat):
     chat.say("Tidy the cart\nand more")
     expect(chat.endings).to_have_count(1)

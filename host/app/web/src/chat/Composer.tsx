@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Command, Session } from "../api/types";
 import { act, isBusy, isRunning } from "../state/sessions";
 import { Button } from "../ui/Button";
-import { hasKeyboard, isComposing } from "../ui/keyboard";
+import { hasKeyboard, isComposing, onEscape } from "../ui/keyboard";
 import { Prose } from "../ui/parts";
 import type { Draft } from "./draft";
 import { IMAGE_TYPES, imageUrl } from "./images";
@@ -75,6 +75,7 @@ export function Composer({ session, draft, commands, previous, onSend, children 
   }
 
   const interrupt = () => act("interrupt", session.session_id);
+  useLayoutEffect(() => (busy ? onEscape(interrupt) : undefined), [busy]);
 
   /** What a key does here, if anything. */
   function binding({ key, shiftKey, ctrlKey, metaKey }: KeyboardEvent) {
@@ -91,7 +92,6 @@ export function Composer({ session, draft, commands, previous, onSend, children 
     }
     if (key === "Enter" && (ctrlKey || metaKey)) return () => send(busy);
     if (key === "Enter" && hasKeyboard()) return () => send(false);
-    if (key === "Escape" && busy) return interrupt;
     if (key === "ArrowUp" && !text) return () => write(previous() ?? "");
   }
 
