@@ -64,6 +64,7 @@ def test_the_chosen_alias_folder_and_mode_reach_the_session(host, open_app):
     expect(app.page.get_by_role("radio", name="absent Not available")).to_be_attached()
     app.page.get_by_role("radio", name="quick").check()
     app.page.get_by_role("radio", name="Plan").check()
+    app.page.get_by_label("Folder", exact=True).fill("~/half-typ")
     for button in ("Browse", "code", "shop"):
         app.button(button).click()
     expect(app.page.get_by_text("No folders inside")).to_be_visible()

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { Button } from "../ui/Button";
 import { Await } from "../ui/Failure";
 import { folderName } from "../ui/format";
@@ -17,14 +17,19 @@ const inside = (path: string, name: string) => `${path.replace(/\/$/, "")}/${nam
 
 interface BrowserProps {
   start: string;
+  /** Where to begin if `start` is half typed or gone. */
+  otherwise: string;
   onPick: (path: string) => void;
   onClose: () => void;
 }
 
-function Browser({ start, onPick, onClose }: BrowserProps) {
+function Browser({ start, otherwise, onPick, onClose }: BrowserProps) {
   const [path, setPath] = useState(start);
   const reply = useFetch<Listing>("/folders", { path });
   const here = reply.data;
+  useLayoutEffect(() => {
+    if (path === start && reply.error?.code === "invalid_request") setPath(otherwise);
+  }, [reply.error]);
   return (
     <Dialog title="Choose a folder" onClose={onClose}>
       <div class="joined">
@@ -112,7 +117,12 @@ export function FolderField({
         ))}
       </div>
       {browsing && (
-        <Browser start={value || "~"} onPick={pick} onClose={() => setBrowsing(false)} />
+        <Browser
+          start={value || "~"}
+          otherwise={siblings.data?.path ?? "~"}
+          onPick={pick}
+          onClose={() => setBrowsing(false)}
+        />
       )}
     </div>
   );
