@@ -34,8 +34,8 @@ TOO_WIDE = """[...document.querySelectorAll("body, .scroll, .dock, .topbar")]
 def screens(host, app):
     """Shows each screen in turn, and yields its name."""
     page = app.page
-    app.go("")
-    expect(page.locator(".welcome")).to_be_visible()
+    app.go("#code=used")
+    expect(page.locator(".welcome .failure")).to_be_visible()
     yield "welcome"
 
     app.log_in()
@@ -82,7 +82,9 @@ def screens(host, app):
     expect(page.locator(".diff")).to_be_visible()
     yield "changes"
     app.go("#view=diagnostics")
-    expect(page.get_by_role("list", name="Checks")).to_be_visible()
+    marks = page.get_by_role("list", name="Checks").get_by_role("img")
+    expect(marks.last).to_have_accessible_name("pass")
+    expect(marks.first).not_to_have_accessible_name("pass")
     yield "diagnostics"
     app.go("#view=settings")
     expect(app.button("Log out")).to_be_visible()
@@ -102,6 +104,7 @@ def test_every_screen_fits_and_has_no_serious_accessibility_fault(host, open_app
     host.fake("codex")
     host.fake("claude", "logged-out")
     host.fake("acp", "exit:session/new", name="broken", reason="settings.json is not valid JSON")
+    host.add("absent", {"kind": "acp", "command": "no-such-agent"})
     subprocess.run(["git", "init", "-q"], cwd=host.folder, env=host.env, check=True)
     app = open_app(logged_in=False, **(PHONE if device == "phone" else DESKTOP))
     app.page.add_init_script(path=WEB / "node_modules" / "axe-core" / "axe.min.js")

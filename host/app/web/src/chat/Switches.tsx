@@ -17,6 +17,8 @@ function Switch({ session, field, label, options }: SwitchProps) {
   const value = asked ?? session[field] ?? "";
   if (!options.length && !value) return null;
   const known = options.find(({ id }) => id === value);
+  // Side by side on a phone, "Default (recommended)" and "Default effort" would be cut alike.
+  const shown = !value || value === "default" ? label : (known?.name ?? value);
   async function choose(choice: string) {
     setAsked(choice);
     await act("update", session.session_id, { [field]: choice });
@@ -24,7 +26,7 @@ function Switch({ session, field, label, options }: SwitchProps) {
   }
   return (
     <span class={`switch ${value === "full_access" ? "warn" : ""}`} title={label}>
-      <span aria-hidden="true">{known?.name ?? (value || label)}</span>
+      <span aria-hidden="true">{shown}</span>
       <select aria-label={label} value={value} onChange={(e) => choose(e.currentTarget.value)}>
         {!known && (
           <option value={value} disabled>
@@ -70,8 +72,7 @@ function Usage({ feed }: { feed: Feed }) {
 export function Switches(props: { session: Session; offer: Offer | undefined; feed: Feed }) {
   const { session, offer } = props;
   const modes = offer?.modes.length || !session.mode ? (offer?.modes ?? []) : [session.mode];
-  const efforts =
-    offer?.efforts.map((id) => ({ id, name: id === "default" ? "Default effort" : id })) ?? [];
+  const efforts = offer?.efforts.map((id) => ({ id, name: id })) ?? [];
   return (
     <div class="switches">
       <Switch

@@ -20,6 +20,9 @@ interface Report {
 const OUTCOMES = { pass: "good", warn: "warn", fail: "bad" } as const;
 const KINDS = { start: "Start", resume: "Resume", restart: "Restart", turn: "Turn" };
 
+const worstFirst = (checks: Report["checks"]) =>
+  ["fail", "warn", "pass"].flatMap((wanted) => checks.filter(({ status }) => status === wanted));
+
 function Bars({ attempt }: { attempt: TraceAttempt }) {
   const { provider, model, standby, error } = attempt;
   const longest = Math.max(1, ...attempt.stages.map(({ duration_ms }) => duration_ms));
@@ -124,11 +127,14 @@ function Doctor() {
       <Await reply={reply}>
         {({ checks }) => (
           <ul class="list" aria-label="Checks">
-            {checks.map(({ name, status, message, hint }) => (
+            {worstFirst(checks).map(({ name, status, message, hint }) => (
               <li>
                 <Mark outcome={OUTCOMES[status]} label={status} />
                 <div>
-                  <strong>{name}</strong> <Prose text={message} />
+                  <strong>{name}</strong>
+                  <p>
+                    <Prose text={message} />
+                  </p>
                   <small>{hint && <Prose text={hint} />}</small>
                 </div>
               </li>

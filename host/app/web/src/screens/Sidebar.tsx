@@ -67,7 +67,14 @@ function Found({ query }: { query: string }) {
 }
 
 function All() {
-  if (!groups.value.length) return listed.value ? <Empty title="No sessions yet" /> : <Loading />;
+  if (!groups.value.length) {
+    if (!listed.value) return <Loading />;
+    return (
+      <Empty title="No sessions yet">
+        <Link to={{ view: "new" }}>Start one</Link>
+      </Empty>
+    );
+  }
   return (
     <>
       {groups.value.map(({ title, members }) => (

@@ -33,7 +33,9 @@ function Picker({ provider, onClose }: { provider: string; onClose: () => void }
                 </Button>
               ))
             ) : (
-              <Empty title="None yet" />
+              <Empty title="None yet">
+                <p>Conversations begun in {provider}'s own terminal appear here.</p>
+              </Empty>
             )
           }
         </Await>
