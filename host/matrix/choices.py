@@ -18,6 +18,12 @@ def bare(text: str) -> str:
     return _DECORATION.sub("", text).strip().rstrip(".!").casefold()
 
 
+def is_verdict(text: str) -> bool:
+    """Whether this is how one answers an approval, even one that has no such option."""
+    word = bare(text)
+    return (len(word) == 1 and word.isdecimal()) or any(word in words for words in _WORDS.values())
+
+
 def chosen_option(approval: Approval, text: str) -> ApprovalOption | None:
     """By number, by a word for its decision (the narrowest such option), or by label."""
     word = bare(text)

@@ -1,6 +1,6 @@
 """What an owner can do in a session's room. These run on Trio, and return the reply if any."""
 
-from host.matrix.choices import chosen_answers, chosen_option
+from host.matrix.choices import chosen_answers, chosen_option, is_verdict
 from providers.events import Approval, Question
 from providers.offer import Prompt
 from sessions.records import SessionInfo
@@ -15,6 +15,8 @@ Messages and images go to the agent.
 !status — what the session is doing
 Begin with !! to send a message that begins with !."""
 _CLOSED = "That request is no longer open, so your answer was not used."
+_NO_CHOICE = "That is not one of the choices. The end of the request says how to answer."
+_WHICH = "Several requests are open, so your answer was not used. Reply or react to one of them."
 
 
 async def obey(session: Session, command: str, rest: str) -> str | None:
@@ -54,25 +56,29 @@ async def fits(session: Session, request_id: str, text: str) -> bool:
     """Whether a plain message, which is no reply, can only be the answer to this request."""
     match _open_requests(session):
         case [Approval() as approval] if approval.approval_id == request_id:
-            return chosen_option(approval, text) is not None
+            return is_verdict(text) or chosen_option(approval, text) is not None
         case [Question(blocking=True) as question] if question.question_id == request_id:
             return chosen_answers(question, text) is not None
     return False
 
 
+async def doubt(session: Session, request_id: str, text: str) -> str | None:
+    """Queued as a prompt, a stray "yes" would later agree to whatever the agent asked last."""
+    several = len(_open_requests(session)) > 1 and _open_request(session, request_id)
+    return _WHICH if several and is_verdict(text) else None
+
+
 async def reply(session: Session, request_id: str, text: str) -> str | None:
     if not (request := _open_request(session, request_id)):
         return _CLOSED
-    if await _answer(session, request, text, reaction=False):
-        return None
-    return "That is not one of the choices. The end of the request says how to answer."
+    return None if await _answer(session, request, text, reaction=False) else _NO_CHOICE
 
 
 async def react(session: Session, request_id: str, key: str) -> str | None:
     if not (request := _open_request(session, request_id)):
         return _CLOSED
-    await _answer(session, request, key, reaction=True)  # Any other emoji is just a reaction.
-    return None
+    answered = await _answer(session, request, key, reaction=True)
+    return _NO_CHOICE if is_verdict(key) and not answered else None  # Others are just reactions.
 
 
 async def _answer(

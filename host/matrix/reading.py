@@ -102,6 +102,8 @@ class Reader:
                 # Written down, or after a crash the same words would go to the agent as a prompt.
                 letter.answers = shown
                 await self._save()
+            elif doubt := await self._crossing.to_trio(orders.doubt, session, shown, text):
+                return doubt
         if letter.answers:
             return await self._crossing.to_trio(orders.reply, session, letter.answers, text)
         return await self._send(session, letter, Prompt(re.sub(r"^!(?=!+[A-Za-z])", "", text)))

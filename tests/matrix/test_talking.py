@@ -67,6 +67,8 @@ def test_requests_are_answered_by_reply_or_reaction_in_any_order(chat):
     first, second, third = room.requests(3)
     room.say("perhaps", reply_to=first)
     room.wait_for("not one of the choices")
+    room.say("yes")
+    room.wait_for("Several requests are open")
     room.react(first, "🎉")
     room.say("> <@host:localhost> Approval needed\n> echo 2\n\nYes", reply_to=third)
     room.react(second, "👎\ufe0f")
@@ -77,7 +79,9 @@ def test_requests_are_answered_by_reply_or_reaction_in_any_order(chat):
     room.wait_for("no longer open")
 
     room.say("RUN echo plain")
-    room.requests(4)
+    room.react(room.requests(4)[-1], "8\ufe0f\u20e3")
+    room.say("9")
+    wait_until(lambda: room.text().count("not one of the choices") == 3, "two more refusals")
     room.say("yes")
     room.wait_for("done: plain")
 
