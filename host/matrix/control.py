@@ -9,12 +9,12 @@ import trio
 
 from host.context import Host
 from host.matrix.settings import MatrixSettings
-from sessions.faults import HostError
 from sessions.records import SessionInfo, StartRequest
 
 HELP = """\
 !start FOLDER [PROVIDER] — start a session, in a room of its own
 !ls — list the latest sessions"""
+_NO_FOLDERS = "none. Set `folders` under [matrix] in the config file, then restart the host."
 _LISTED = 20
 
 
@@ -22,26 +22,31 @@ async def control(
     host: Host, settings: MatrixSettings, command: str, rest: str, request_id: str
 ) -> str:
     providers = [*host.config.all_providers, *host.config.aliases]
+    folders = ", ".join(settings.folders) or _NO_FOLDERS
+    choices = f"Folders: {folders}\nProviders: {', '.join(providers)}"
     if command == "start" and rest:
-        return await _start(host, settings, *_arguments(rest, providers), request_id)
+        folder, provider = _arguments(rest, providers)
+        if cwd := await trio.to_thread.run_sync(allowed_folder, folder, settings.folders):
+            return await _start(host, settings, cwd, provider, request_id)
+        # One answer whether or not it exists, so that the room learns nothing about other folders.
+        nor = ", nor does it end in a provider" if not provider and " " in folder else ""
+        return f"⚠️ “{folder}” is not a folder under matrix.folders{nor}.\n{choices}"
     if command == "ls":
         latest = await host.sessions.history(limit=_LISTED)
         return "\n\n".join(_entry(info, settings) for info, _ in latest) or "There are no sessions."
-    folders = ", ".join(settings.folders) or "none; set `folders` under [matrix]"
-    return f"{HELP}\nFolders: {folders}\nProviders: {', '.join(providers)}"
+    return f"{HELP}\n{choices}"
 
 
 def _arguments(text: str, providers: Collection[str]) -> tuple[str, str | None]:
     """A folder may have spaces in its name, and needs no quotes, which phones would curl."""
-    words = text.rsplit(None, 1)
-    folder, provider = words if len(words) == 2 and words[1] in providers else (text, None)
-    return (folder or "").strip("\"'“”"), provider
+    *rest, last = text.rsplit(None, 1)
+    provider = next((name for name in (last, last.lower()) if rest and name in providers), None)
+    return (rest[0] if provider else text).strip("\"'“”"), provider
 
 
 async def _start(
-    host: Host, settings: MatrixSettings, folder: str, provider: str | None, request_id: str
+    host: Host, settings: MatrixSettings, cwd: Path, provider: str | None, request_id: str
 ) -> str:
-    cwd = await trio.to_thread.run_sync(allowed_folder, folder, settings.folders)
     request = StartRequest(
         cwd=str(cwd),
         provider=provider,
@@ -52,26 +57,21 @@ async def _start(
     started = await host.sessions.start(request)
     if started.mode == "full_access":  # An agent's own default, where it lacks the mode asked for.
         await host.sessions.delete(started.session_id)
-        return f"{started.provider} starts with full access, so it cannot be started from here."
+        return f"{started.provider} starts with full access, so start it in the app instead."
     return f"Started {_entry(started, settings)}"
 
 
-def allowed_folder(folder: str, roots: list[str]) -> Path:
-    """Where `folder` really is. A relative one is looked for in each of the `roots`."""
-    if "\0" not in folder:
-        real_roots = [Path(os.path.realpath(os.path.expanduser(root))) for root in roots]
-        named = os.path.expanduser(folder)
-        for root in real_roots:
-            path = Path(os.path.realpath(root / named))
-            if any(map(path.is_relative_to, real_roots)) and os.path.isdir(path):
-                return path
-    listed = ", ".join(roots) or "which is empty"
-    # One answer whether or not it exists, so that the room learns nothing about other folders.
-    raise HostError(
-        "invalid_request",
-        f"“{folder}” is not a folder under matrix.folders ({listed}).",
-        hint="!help lists the folders and the providers.",
-    )
+def allowed_folder(folder: str, roots: list[str]) -> Path | None:
+    """Where `folder` really is. A relative one is in one of the `roots`, or begins with its name."""
+    if "\0" in folder:
+        return None
+    listed = [Path(os.path.expanduser(root)) for root in roots]
+    real_roots = [os.path.realpath(root) for root in listed]
+    for base in (*listed, *(root.parent for root in listed)):
+        path = Path(os.path.realpath(base / os.path.expanduser(folder)))
+        if any(map(path.is_relative_to, real_roots)) and os.path.isdir(path):
+            return path
+    return None
 
 
 def _entry(info: SessionInfo, settings: MatrixSettings) -> str:

@@ -3,7 +3,6 @@ import pytest
 from host.matrix.choices import chosen_answers, chosen_option
 from host.matrix.control import allowed_folder
 from providers.events import Approval, ApprovalOption, Question, QuestionItem, QuestionOption
-from sessions.faults import HostError
 
 APPROVAL = Approval(
     approval_id="a",
@@ -60,11 +59,12 @@ def test_start_finds_folders_only_under_the_listed_ones(tmp_path):
     for folder in (root / "my shop", tmp_path / "code-private"):
         folder.mkdir(parents=True)
     (root / "way out").symlink_to(tmp_path / "code-private")
-    for name in ("my shop", str(root / "my shop"), "my shop/../my shop/"):
+    for name in ("my shop", str(root / "my shop"), "my shop/../my shop/", "code/my shop"):
         assert allowed_folder(name, [str(root)]) == root / "my shop"
     for name in (
         "..",
         "way out",
+        "code-private",
         f"{root}-private",
         "/",
         "missing",
@@ -72,7 +72,6 @@ def test_start_finds_folders_only_under_the_listed_ones(tmp_path):
         "a\0",
         "x" * 9000,
     ):
-        with pytest.raises(HostError, match=r"not a folder under matrix\.folders"):
-            allowed_folder(name, [str(root)])
-    with pytest.raises(HostError, match="which is empty"):
-        allowed_folder(str(root), [])
+        assert allowed_folder(name, [str(root)]) is None
+    assert allowed_folder("code", [str(root)]) == root
+    assert allowed_folder(str(root), []) is None

@@ -166,9 +166,11 @@ def test_start_keeps_to_the_listed_folders_and_never_has_full_access(host, synap
 
     control.say(f"!start {host.user_home}")
     control.wait_for("is not a folder under matrix.folders")
+    control.say("!start my shop gemini")
+    assert "Providers: " in control.wait_for("nor does it end in a provider")["content"]["body"]
     assert not fake.launches()
 
-    session, _ = started_from(control, host, "!start my shop")
+    session, _ = started_from(control, host, "!start my shop Codex")
     assert (session.started["cwd"], session.started["mode"]) == (f"{host.folder}/my shop", "ask")
     control.say("!ls")
     wait_until(lambda: control.text().count("my shop (codex, idle)") == 2, "the list")
