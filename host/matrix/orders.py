@@ -2,7 +2,7 @@
 
 from host.matrix.choices import chosen_answers, chosen_option, is_verdict
 from providers.events import Approval, Question
-from providers.offer import Prompt
+from providers.offer import Choices, Prompt
 from sessions.records import SessionInfo
 from sessions.session import Session
 
@@ -12,6 +12,7 @@ Messages and images go to the agent.
 !stop — end the agent's process; your next message resumes it
 !restart — a new process with the same context (!restart fresh drops the context)
 !release, !withdraw — send or drop held messages
+!rename NAME — name the session and this room
 !status — what the session is doing
 Begin with !! to send a message that begins with !."""
 _CLOSED = "That request is no longer open, so your answer was not used."
@@ -37,6 +38,9 @@ async def obey(session: Session, command: str, rest: str) -> str | None:
                 return "No messages are held."
             await (session.release if command == "release" else session.withdraw)(None)
             return None if command == "release" else f"Messages dropped: {held}."
+        case "rename", name if name:
+            await session.update(" ".join(rest.split())[:200], Choices())
+            return None  # The room's new name says so.
         case "status", "":
             return _status(session.info())
         case "help", _:
