@@ -35,6 +35,11 @@ _DECISIONS = {
     "deny": "Denied.",
     "expired": "The request has expired.",
 }
+# An owner may have only a phone. `{}` is the error's own hint.
+_HINTS = {
+    "provider_resume_unavailable": "Send !restart fresh to go on without its context.",
+    "provider_authentication_failed": "{} In a session's room, !restart restarts it.",
+}
 
 
 def need_of(event: Event) -> Need | None:
@@ -65,7 +70,8 @@ def tell(events: Sequence[Event]) -> list[Content]:
 
 def describe(error: ErrorBody) -> str:
     reason = error.provider_message
-    lines = [error.message, reason if reason and reason not in error.message else None, error.hint]
+    hint = _HINTS.get(error.code, "{}").format(error.hint or "")
+    lines = [error.message, reason if reason and reason not in error.message else None, hint]
     lines.append(error.trace_id and f"Details: oysterun debug {error.trace_id}")
     return "⚠️ " + "\n".join(filter(None, lines))
 
@@ -144,7 +150,7 @@ def _request(request_id: str, blocks: Iterable[Block]) -> list[Block]:
 
 def _approval(approval: Approval) -> Iterator[Block]:
     yield from plain("Approval needed", tag="h4")
-    yield from code(approval.title)  # Whole, and never as markup: this is what is approved.
+    yield from code(_visible(approval.title))  # Whole, and never as markup: it is what is approved.
     yield from markdown(approval.detail or "")
     diff = "\n".join(f"--- {file.path}\n{file.diff}" for file in approval.diff or [])
     yield from code(diff[:_DIFF_LIMIT], "diff")
@@ -154,6 +160,11 @@ def _approval(approval: Approval) -> Iterator[Block]:
         )
     yield from plain(_numbered(option.label for option in approval.options))
     yield from plain("React with 👍 or 👎, or reply with yes, no or a number.", tag="em")
+
+
+def _visible(command: str) -> str:
+    """Spell out the characters that could hide or reorder part of a command."""
+    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in command)
 
 
 def _question(question: Question) -> Iterator[Block]:
