@@ -1,5 +1,6 @@
 """The calls that the host makes to a homeserver. Every failure is a `MatrixError`."""
 
+import os
 import re
 import urllib.request
 from collections.abc import AsyncIterator
@@ -121,7 +122,7 @@ class Client:
         except TimeoutError:
             raise MatrixError(f"{self._base} did not answer in time.") from None
         except (aiohttp.ClientError, OSError) as error:
-            reason = self._redact.message(str(getattr(error, "os_error", error)))
+            reason = self._redact.message(_cause(error))
             raise MatrixError(f"{self._base} cannot be reached: {reason}.") from None
         if response.status != 200:
             raise self._refusal(response, data)
@@ -160,6 +161,13 @@ async def open_client(homeserver: str, token: str | None = None) -> AsyncIterato
         json_serialize=_json,
     ) as http:
         yield Client(http, homeserver, token)
+
+
+def _cause(error: Exception) -> str:
+    cause = getattr(error, "os_error", error)
+    if isinstance(cause, ConnectionError) and cause.errno:  # asyncio says only "call failed".
+        return os.strerror(cause.errno)
+    return str(cause)
 
 
 def _json(value: object) -> str:

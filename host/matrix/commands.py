@@ -48,7 +48,7 @@ def login(homeserver: str | None, user: str | None, owners: tuple[str, ...]) -> 
     from host.matrix.token import token_file, token_variable
 
     home, settings = Home(), config().matrix
-    if settings and owners:
+    if settings and not set(owners) <= set(settings.owners):
         raise Misuse("The config file already has a [matrix] table. Edit `owners` there.")
     remark(_WARNING, "yellow")
     address = homeserver or _ask("Homeserver", settings.homeserver if settings else None)
@@ -75,7 +75,7 @@ def login(homeserver: str | None, user: str | None, owners: tuple[str, ...]) -> 
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_private(file, granted.access_token + "\n")
         say(f"Logged in as {granted.user_id}. The token is in {file}.")
-        if owners:
+        if owners and not settings:
             config_file.touch(0o600)
             with config_file.open("a", encoding="utf-8") as out:
                 out.write(f"\n{table}")
@@ -121,7 +121,10 @@ async def _log_in(url: str, user: str, password: str) -> tuple[str, "Login"]:
         async with open_client(url) as client:
             return url, await client.call("POST", "login", gives=Login, body=body)
     except MatrixError as error:
-        raise Failure(f"The login failed. {error}") from None
+        step = "Check the homeserver's URL."
+        if error.final:
+            step = "Check the user and password. For single sign-on, set OYSTERUN_MATRIX_TOKEN."
+        raise Failure(f"The login failed. {error} {'' if error.retry_after else step}") from None
 
 
 async def _log_out(url: str, token: str) -> None:

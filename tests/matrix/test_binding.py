@@ -62,7 +62,7 @@ def test_with_synapse_down_a_start_leaves_no_process_and_no_history_row(host, sy
     synapse.stop()
     host.start()
 
-    assert "cannot be reached" in failed_binding(host, fake)["message"]
+    assert "cannot be reached: Connection refused." in failed_binding(host, fake)["message"]
 
     synapse.start()
     assert host.session().started["room"]["kind"] == "matrix"

@@ -21,6 +21,7 @@ def test_login_stores_a_private_token_with_which_the_host_runs(host, synapse, ow
     wrong = host.run("matrix", "login", input=f"{synapse.url}\n{account.id}\nwrong\n")
     assert (wrong.returncode, token.exists()) == (1, False)
     assert "M_FORBIDDEN" in wrong.stderr
+    assert "Check the user and password" in wrong.stderr
 
     answers = f"{synapse.url}\n{account.id}\n{PASSWORD}\n"
     own = host.run("matrix", "login", "--owner", account.id, input=answers)
@@ -33,6 +34,9 @@ def test_login_stores_a_private_token_with_which_the_host_runs(host, synapse, ow
     assert token.stat().st_mode & 0o777 == 0o600
     for secret in (PASSWORD, token.read_text().strip()):
         assert secret not in done.stdout + done.stderr
+
+    again = host.run("matrix", "login", "--owner", owner.id, input=answers)
+    assert again.returncode == 0, again.stderr
 
     host.config = None
     assert host.session().started["room"]["id"] in owner.invitations()
