@@ -62,7 +62,7 @@ async def _start(
 
 
 def allowed_folder(folder: str, roots: list[str]) -> Path | None:
-    """Where `folder` really is. A relative one is in one of the `roots`, or begins with its name."""
+    """Where `folder` really is. A relative one is in a root, or begins with a root's name."""
     if "\0" in folder:
         return None
     listed = [Path(os.path.expanduser(root)) for root in roots]
