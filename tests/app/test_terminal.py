@@ -75,6 +75,26 @@ def test_a_wrapped_link_is_opened_and_copied_whole(host, open_app, wrap):
     assert app.clipboard() == LINK
 
 
+def test_a_marked_link_opens_at_once_unless_it_shows_other_words(host, open_app):
+    marked = "\033]8;;https://example.org/{}\033\\{}\033]8;;\033\\\n\n".format
+    (host.user_home / "links").write_text(marked("a", "https://example.org/a") + marked("b", "bee"))
+    app, asked = open_app(), []
+    app.page.on("dialog", lambda dialog: (asked.append(dialog.message), dialog.dismiss()))
+    app.open_terminal()
+    app.page.evaluate("() => { window.open = (link) => { window.opened = link; }; }")
+    app.run("echo; cat ~/links")
+    expect(app.link("https://example.org/a")).to_be_visible()  # The output has settled.
+    for words in ("https://example.org/a", "bee"):
+        row = app.screen.locator("> div", has_text=words).bounding_box()
+        app.page.mouse.move(row["x"] + 500, row["y"] + 5)
+        expect(app.page.locator(".xterm-cursor-pointer")).to_have_count(0)
+        app.page.mouse.move(row["x"] + 10, row["y"] + 5)
+        expect(app.page.locator(".xterm-cursor-pointer")).to_be_attached()
+        app.page.mouse.click(row["x"] + 10, row["y"] + 5)
+    assert app.page.evaluate("window.opened") == "https://example.org/a"
+    assert asked == ["Open https://example.org/b?"]
+
+
 def test_a_logged_out_session_leads_to_the_login_command_and_then_a_restart(host, open_app):
     fake = host.fake("claude", "logged-out")
     app = open_app()

@@ -45,6 +45,13 @@ function createTerminal(element: HTMLElement): Terminal {
     minimumContrastRatio: 4.5,
     theme: { background: backgroundColor, foreground: color },
   });
+  // A program can also mark a link itself, as logins do. Ask only if it shows other words.
+  terminal.options.linkHandler = {
+    activate(event, link, { start }) {
+      const shown = linksAt(terminal, start.y - 1).some(({ text }) => text === link);
+      if (shown || confirm(`Open ${link}?`)) openLink(event, link);
+    },
+  };
   terminal.registerLinkProvider({
     provideLinks: (y, give) =>
       give(linksAt(terminal, y - 1).map((link) => ({ ...link, activate: openLink }))),
