@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import pytest
 
 from tests.matrix.person import Person
@@ -20,16 +22,14 @@ def synapse(shared_synapse):
 
 @pytest.fixture
 def owner(synapse):
-    person = Person(synapse, "owner")
-    yield person
-    person.close()
+    with closing(Person(synapse, "owner")) as person:
+        yield person
 
 
 @pytest.fixture
 def stranger(synapse):
-    person = Person(synapse, "stranger")
-    yield person
-    person.close()
+    with closing(Person(synapse, "stranger")) as person:
+        yield person
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import { Button } from "../ui/Button";
 import { Await } from "../ui/Failure";
 import { dateTime } from "../ui/format";
 import { useFetch } from "../ui/hooks";
-import { Page, TopBar } from "../ui/parts";
+import { Choice, Page, TopBar } from "../ui/parts";
 
 interface Listing {
   credentials: { credential_id: string; label: string; created_at: string }[];
@@ -118,17 +118,15 @@ export function Settings() {
           <legend>Theme</legend>
           <div class="choices">
             {Object.entries(THEMES).map(([value, name]) => (
-              <label class="choice">
-                <input
-                  type="radio"
-                  name="theme"
-                  checked={theme.value === value}
-                  onChange={() => {
-                    theme.value = value as keyof typeof THEMES;
-                  }}
-                />
+              <Choice
+                group="theme"
+                chosen={theme.value === value}
+                onChoose={() => {
+                  theme.value = value as keyof typeof THEMES;
+                }}
+              >
                 {name}
-              </label>
+              </Choice>
             ))}
           </div>
         </fieldset>

@@ -6,7 +6,7 @@ import { Button } from "../ui/Button";
 import { Await, Failure } from "../ui/Failure";
 import { MODES } from "../ui/format";
 import { useFetch } from "../ui/hooks";
-import { Loading, Page, Prose, TopBar } from "../ui/parts";
+import { Choice, Loading, Page, Prose, TopBar } from "../ui/parts";
 import { Stages } from "../ui/Stages";
 import { FolderField } from "./FolderField";
 import { Import } from "./Import";
@@ -33,16 +33,14 @@ function Agents({ host, chosen }: { host: Providers; chosen: string }) {
       <legend>Agent</legend>
       <div class="choices wide">
         {agents.map(([name = "", look, text]) => (
-          <label class="choice">
-            <input
-              type="radio"
-              name="provider"
-              checked={name === chosen}
-              onChange={() => edit({ provider: name })}
-            />
+          <Choice
+            group="provider"
+            chosen={name === chosen}
+            onChoose={() => edit({ provider: name })}
+          >
             <strong>{name}</strong>
             <small class={look}>{text}</small>
-          </label>
+          </Choice>
         ))}
       </div>
     </fieldset>
@@ -86,16 +84,14 @@ function Modes({ modes, chosen, usual }: { modes: Mode[]; chosen: Mode; usual: M
       <legend>Mode</legend>
       <div class="choices">
         {modes.map((mode) => (
-          <label class="choice">
-            <input
-              type="radio"
-              name="mode"
-              checked={mode === chosen}
-              // Naming even the usual mode would be refused by an agent that has none.
-              onChange={() => edit({ mode: mode === usual ? "" : mode })}
-            />
+          <Choice
+            group="mode"
+            chosen={mode === chosen}
+            // Naming even the usual mode would be refused by an agent that has none.
+            onChoose={() => edit({ mode: mode === usual ? "" : mode })}
+          >
             {MODES[mode].label}
-          </label>
+          </Choice>
         ))}
       </div>
       <small class={chosen === "full_access" ? "warn" : ""}>{MODES[chosen].meaning}</small>

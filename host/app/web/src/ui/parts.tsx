@@ -55,6 +55,22 @@ export function Empty({ title, children }: Parent & { title: string }) {
   );
 }
 
+interface ChoiceProps extends Parent {
+  group: string;
+  chosen: boolean;
+  onChoose: () => unknown;
+}
+
+/** A radio button that looks like a tile. */
+export function Choice({ group, chosen, onChoose, children }: ChoiceProps) {
+  return (
+    <label class="choice">
+      <input type="radio" name={group} checked={chosen} onChange={onChoose} />
+      {children}
+    </label>
+  );
+}
+
 interface FoldProps extends Parent {
   summary: ComponentChildren;
   class?: string;
