@@ -39,6 +39,8 @@ def test_a_session_is_found_renamed_stopped_restarted_and_deleted(chat):
     expect(chat.entries).to_have_text(["other", "zoo"])
 
     search = chat.page.get_by_label("Search sessions")
+    chat.page.keyboard.press("Control+k")
+    expect(search).to_be_focused()
     search.fill("marmoset")
     expect(chat.entries).to_have_text(["zoo"])
     expect(chat.page.locator(".snippet")).to_contain_text("marmoset")
@@ -54,6 +56,19 @@ def test_a_session_is_found_renamed_stopped_restarted_and_deleted(chat):
     expect(chat.page.get_by_role("heading", name="Session Setup")).to_be_visible()
     chat.go(f"#session={chat.session.id}")
     expect(chat.page.get_by_text("This session does not exist")).to_be_visible()
+
+
+def test_a_session_links_to_its_matrix_room(host, open_app):
+    host.fake("codex")
+    session = host.session()
+    session.do("stop")
+    app = open_app(logged_in=False)
+    listed = session.status() | {"room": {"kind": "matrix", "id": "!room:example.org"}}
+    app.page.route("**/sessions?*", lambda route: route.fulfill(json={"sessions": [listed]}))
+    app.log_in().entries.click()
+    app.button("Session actions").click()
+    link = "https://matrix.to/#/!room%3Aexample.org"
+    expect(app.link("Open in Matrix")).to_have_attribute("href", link)
 
 
 def test_eight_tabs_stay_live(chat, open_app):
