@@ -68,7 +68,7 @@ def load_config(home: Home, path: Path | None = None) -> Config:
     except OSError as error:
         if path is None and isinstance(error, FileNotFoundError):
             return Config()
-        raise SetupError(f"{file}: {error.strerror}") from None
+        raise home.explain(error) from None
     except UnicodeError:
         raise SetupError(f"{file}: not UTF-8 text. Save it with the UTF-8 encoding.") from None
     except RecursionError:

@@ -3,6 +3,7 @@
 Client commands import this, so it stays light.
 """
 
+import errno
 import fcntl
 import io
 import os
@@ -10,6 +11,12 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+_STEPS: dict[int | None, str] = {
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), "Free some space"),
+    **dict.fromkeys((errno.EACCES, errno.EPERM), "Check its owner and permissions"),
+    errno.EROFS: "Make it writable",
+}
 
 
 class SetupError(Exception):
@@ -21,7 +28,7 @@ class Home:
 
     def __init__(self, path: Path | None = None) -> None:
         path = path or Path(os.environ.get("OYSTERUN_HOME") or "~/.oysterun")
-        self.path = Path(os.path.expanduser(path)).absolute()
+        self.path = locate(path)
         self.config = self.path / "config.toml"
         self.token = self.path / "token"
         self.database = self.path / "host.db"
@@ -29,7 +36,21 @@ class Home:
         self.env_file = self.path / "environment"
         self.address = self.path / "address"  # The running host's URL, for client commands.
 
+    def explain(self, error: OSError) -> SetupError:
+        """What a file's error means, and what to do about it."""
+        step = _STEPS.get(error.errno, "Check the path")
+        if error.filename is None:
+            return SetupError(f"Cannot read or write: {error.strerror or error}. {step}.")
+        path = Path(error.filename)
+        if path.is_relative_to(self.path) or path in self.path.parents:
+            step += ", or set OYSTERUN_HOME to another folder"
+        return SetupError(f"Cannot use {path}: {error.strerror}. {step}.")
+
     def create(self) -> None:
+        if re.search("[\udc80-\udcff]", str(self.path)):  # Errors quote it, in JSON.
+            raise SetupError(
+                f"The path {str(self.path)!r} is not UTF-8. Set OYSTERUN_HOME to another folder."
+            )
         for folder in (self.path, self.log.parent):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             folder.chmod(0o700)
@@ -74,12 +95,16 @@ class Home:
 
     def environment(self) -> dict[str, str]:
         """This process's variables, overlaid with those of the home's environment file."""
-        if not self.env_file.exists():
-            return dict(os.environ)
         try:
             return {**os.environ, **_variables(self.env_file.read_text("utf-8-sig"))}
-        except (OSError, UnicodeError) as error:
-            raise SetupError(f"{self.env_file} is not readable UTF-8 text: {error}") from None
+        except FileNotFoundError:
+            return dict(os.environ)
+        except OSError as error:
+            raise self.explain(error) from None
+        except UnicodeError:
+            raise SetupError(
+                f"{self.env_file}: not UTF-8 text. Save it with the UTF-8 encoding."
+            ) from None
         except ValueError as error:
             raise SetupError(f"{self.env_file}, {error}") from None
 
@@ -102,6 +127,23 @@ def _variables(text: str) -> dict[str, str]:
                 )
             variables[name] = value
     return variables
+
+
+def locate(path: str | Path) -> Path:
+    """The absolute path that a user means. Symlinks stay as the user knows them."""
+    try:
+        return Path(os.path.expanduser(path)).absolute()
+    except FileNotFoundError:
+        raise SetupError("The current folder has been removed. Change to another.") from None
+
+
+def is_absent(path: Path) -> bool:
+    """Unlike `exists`, raises for a file that is only out of reach."""
+    try:
+        path.stat()
+    except FileNotFoundError:
+        return True
+    return False
 
 
 def write_private(path: Path, text: str) -> None:

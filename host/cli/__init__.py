@@ -1,6 +1,8 @@
 """The `oysterun` command. A command's module is imported only when that command runs."""
 
+import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from io import TextIOWrapper
 from typing import Any
@@ -9,7 +11,7 @@ import click
 
 from host import __version__
 from host.cli.base import Failure, add_config_option, example
-from host.home import SetupError
+from host.home import Home, SetupError
 
 # Heading -> command -> its module and summary. The summaries let `--help` import nothing.
 COMMANDS = {
@@ -91,8 +93,10 @@ class _Commands(click.Group):
             raise Failure(str(error)) from None
         except BrokenPipeError:
             raise  # click ends quietly.
-        except OSError as error:  # Such as a full disk under `export`.
-            raise Failure(str(error)) from None
+        except OSError as error:
+            with suppress(OSError):
+                sys.stdout.close()  # If that is what failed, it would fail again at the exit.
+            raise Failure(str(Home().explain(error))) from None
 
 
 @add_config_option
@@ -105,5 +109,8 @@ class _Commands(click.Group):
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def main() -> None:
     """Run coding agents on this machine, and drive them from a terminal, a browser or Matrix."""
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # Closed, as by `<&-`.
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: PTH123, SIM115
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # An answer may not fit the locale's encoding.

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from host.home import Home
+from host.home import Home, locate
 
 if TYPE_CHECKING:
     from host.config import Config
@@ -56,13 +56,13 @@ def add_config_option(command: C) -> C:
 
 def _remember_config(ctx: click.Context, _: click.Parameter, path: Path | None) -> None:
     if path is not None:
-        ctx.meta[_CONFIG_KEY] = path.expanduser().absolute()
+        ctx.meta[_CONFIG_KEY] = path
 
 
 def config_path() -> Path | None:
     """The running command's `--config`, wherever on the line it stood."""
     path: Path | None = click.get_current_context().meta.get(_CONFIG_KEY)
-    return path
+    return path and locate(path)
 
 
 def config() -> "Config":

@@ -96,16 +96,23 @@ class Client:
             raise Unreachable(f"No host is running in {home.path}. Start one: oysterun serve")
         try:
             return cls(url, _usable(token or home.read_token()))
-        except (OSError, UnicodeError) as error:
-            raise Failure(f"Cannot read the token ({error}). Restart the host.") from None
+        except OSError as error:
+            raise Failure(
+                f"Cannot read {home.token}: {error.strerror}. Restart the host."
+            ) from None
 
     def get(self, path: str, **query: object) -> Json:
         with self._request("GET", _target(path, query), None, _READ_TIMEOUT) as response:
             return _decode(response.read())
 
     def post(self, path: str, **fields: object) -> Json:
-        body = json.dumps({name: value for name, value in fields.items() if value is not None})
-        with self._request("POST", path, body.encode(), None) as response:
+        given = {name: value for name, value in fields.items() if value is not None}
+        try:
+            body = json.dumps(given, ensure_ascii=False).encode()
+        except UnicodeEncodeError as error:
+            near = error.object[: error.end].rpartition('"')[2][-60:]
+            raise Failure(f"{near!r} is not UTF-8. Rename it, or check your locale.") from None
+        with self._request("POST", path, body, None) as response:
             return _decode(response.read())
 
     def session(self, ref: str) -> Json:

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import TextIO
 
 import click
 
@@ -29,21 +28,22 @@ from logs.redaction import strip_escapes
 @click.option(
     "-o",
     "--output",
-    type=click.File("w", encoding="utf-8", lazy=True),
+    type=click.Path(readable=False, allow_dash=True),
     default="-",
     metavar="FILE",
     help="Write here instead of stdout.",
 )
-def export(ref: str, form: str, as_json: bool, output: TextIO) -> None:
+def export(ref: str, form: str, as_json: bool, output: str) -> None:
     """Write a session's conversation as Markdown or JSON lines."""
     client = Client.find()
     session = client.session(ref)
     events = _events(client, session["session_id"])
-    if as_json or form == "jsonl":
-        output.writelines(json.dumps(event) + "\n" for event in events)
-    else:
-        output.writelines(map(strip_escapes, markdown(session, events)))
-    output.flush()
+    with click.open_file(output, "w", encoding="utf-8") as file:
+        if as_json or form == "jsonl":
+            file.writelines(json.dumps(event) + "\n" for event in events)
+        else:
+            file.writelines(map(strip_escapes, markdown(session, events)))
+        file.flush()
 
 
 def _events(client: Client, session_id: str) -> Iterator[Json]:

@@ -15,6 +15,7 @@ from host.cli.client import Client, Json, Refused
 from host.cli.control import resolve_all
 from host.cli.listing import list_sessions
 from host.cli.output import age, busy, folder, print_json, print_table, remark, say, title
+from host.home import locate
 
 _AT_ONCE = 4
 
@@ -47,8 +48,8 @@ def _start_options(command: F) -> F:
 )
 def start(cwd: str, **options: Any) -> None:
     """Start a session in FOLDER (default: this one) and print its id."""
-    # `~` is left to the host, whose home it means. A symlink is kept as the user knows it.
-    cwd = cwd if cwd.startswith("~") else os.path.abspath(cwd)  # noqa: PTH100
+    # `~` is left to the host, whose home it means.
+    cwd = cwd if cwd.startswith("~") else os.path.normpath(locate(cwd))
     _start(Client.find(), cwd=cwd, **options)
 
 

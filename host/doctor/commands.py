@@ -1,7 +1,6 @@
 """The commands that find out what is wrong. Each imports only what it needs."""
 
 import json
-import os
 import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -10,7 +9,7 @@ import click
 
 from host.cli.base import Failure, Misuse, config, config_path, example
 from host.cli.output import COLOURS, busy, console, print_json, remark, say
-from host.home import Home
+from host.home import Home, is_absent
 
 if TYPE_CHECKING:
     from host.doctor.report import Report
@@ -101,7 +100,7 @@ def logs(follow: bool, lines: int, grep: str, as_json: bool) -> None:
     from host.doctor.logfile import parse, read_lines, readable
 
     path = Home().log
-    if not os.path.exists(path):
+    if is_absent(path):
         remark(f"There is no log at {path} yet.")
     with suppress(KeyboardInterrupt):
         for line in read_lines(path, lines, grep, follow):

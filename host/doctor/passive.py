@@ -95,7 +95,7 @@ def _read_config(home: Home, path: Path | None) -> tuple[Config | None, Check]:
 def _read_environment(home: Home) -> tuple[dict[str, str], Check | None]:
     try:
         return home.environment(), None
-    except (SetupError, OSError) as error:
+    except SetupError as error:
         return dict(os.environ), Check("environment", "fail", str(error), _REPAIR)
 
 

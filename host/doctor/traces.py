@@ -4,13 +4,13 @@ A trace stays plain JSON here, so that one from any release can be shown.
 """
 
 import json
-import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from host.cli.base import Failure
+from host.home import is_absent
 from providers.folders import lookup
 from sessions.store.schema import check_version, open_untouched
 
@@ -32,7 +32,7 @@ _FACTS = {
 
 def read_trace(database: Path, ref: str) -> Json:
     """`ref` is an id, or the beginning of just one."""
-    if not os.path.exists(database):
+    if is_absent(database):
         raise Failure(f"There is no trace {ref!r}: {database} does not exist. Check OYSTERUN_HOME.")
     statement = "SELECT id, data FROM traces WHERE id >= ? AND id < ? ORDER BY id LIMIT 2"
     rows = []
