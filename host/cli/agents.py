@@ -60,7 +60,10 @@ def login(provider: str, arguments: tuple[str, ...]) -> None:
         body = HostError.from_provider(error, provider).body
         raise Failure(f"{body.message} {body.hint}") from None
     if code := subprocess.call([*launch.argv, *arguments], env=launch.env):
-        raise Failure(f"The agent's login ended with exit code {code}.")
+        raise Failure(
+            f"The agent's login ended with exit code {code}. "
+            f"See its other ways to log in: oysterun login {provider} -- --help"
+        )
     remark("Running sessions use the new login after: oysterun restart --all")
 
 

@@ -45,18 +45,21 @@ class Refused(Failure):
 
 def describe(error: Json) -> str:
     """One line for a refused request; for an agent's failure, all that is known of it."""
+    hint = error.get("hint") or ""
+    if error["code"] == "conflict" or "`param`" in hint:  # Advice for a program, not a person.
+        hint = ""
     if not error.get("trace_id"):
-        # Those hints speak of fields and routes, and their messages already name the fault.
-        hint = None if error["code"] in ("invalid_request", "conflict") else error.get("hint")
         problem, located, _ = error["message"].partition(" - at `$")
         message = f"{error['param']}: {problem}." if located else problem
-        return one_line(f"{message} {hint or ''}")
+        return one_line(f"{message} {hint}")
+    # What the agent last wrote says nothing about a choice that it does not offer.
+    output = "" if error["code"] == "invalid_request" else error.get("stderr_tail") or ""
     facts = {
         "Reason": f"{error['message']} ({error['code']})",
         "Stage": error.get("stage"),
         "The agent said": error.get("provider_message"),
-        "Its last output": "\n  ".join((error.get("stderr_tail") or "").splitlines()[-10:]),
-        "Next": error.get("hint"),
+        "Its last output": "\n  ".join(output.splitlines()[-10:]),
+        "Next": hint,
         "Details": f"oysterun debug {error['trace_id']}",
     }
     lines = (error.get("display") or "").splitlines()[:3]

@@ -197,6 +197,8 @@ def _conversations(client: Client, provider: str | None) -> list[Json]:
         if provider
         else [p["name"] for p in known if p["available"] and p["kind"] != "acp"]
     )
+    if not names:
+        raise Failure("Neither Codex nor Claude is available to ask. See why: oysterun doctor")
     with busy("Asking the agents", quiet=True), ThreadPoolExecutor(_AT_ONCE) as pool:
         found = [conversation for listed in pool.map(of, names) for conversation in listed]
     return sorted(found, key=lambda conversation: conversation["updated_at"] or "", reverse=True)

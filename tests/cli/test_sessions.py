@@ -142,3 +142,11 @@ def test_export_writes_every_event_or_readable_markdown(live, session):
 def test_providers_lists_each_with_its_state(live, session):
     rows = [row.split("\t") for row in succeeds(live.run("providers")).splitlines()]
     assert ["codex", "codex", "authenticated", "fake-model, other-model"] in rows
+
+
+def test_a_choice_that_is_not_offered_is_refused_with_those_that_are(live, session):
+    fails_in_one_line(live.run("set", session.id, "--effort", "huge"), "`huge`", "high")
+
+
+def test_import_with_no_agent_does_not_claim_that_there_is_nothing(host):
+    fails_in_one_line(host.start().run("import"), "oysterun doctor")

@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from host.cli.attach import slash
 from host.cli.attach.blocks import Blocks
 from host.cli.base import Misuse
+from host.cli.client import describe
 from host.cli.forms import form_for
 
 MARKDOWN = st.lists(st.sampled_from(["\n", "\n\n", "```", "~~~", "  ", "- ", "word", "`"]))
@@ -74,3 +76,15 @@ def test_questions_are_answered_one_after_another():
     assert [form.take(line) for line in ("3, 1", "1", "")] == [None] * 3
     assert form.secret
     assert form.take("hunter2")["answers"] == {"q0": ["c", "a"], "q1": ["1"], "q3": ["hunter2"]}
+
+
+def test_a_refused_choice_is_not_buried_under_the_agents_output():
+    error = {"message": "No.", "trace_id": "3f", "stderr_tail": "chatter", "hint": "Choose low."}
+    assert "chatter" in describe(error | {"code": "provider_exited"})
+    told = describe(error | {"code": "invalid_request"})
+    assert ("chatter" in told, "Next: Choose low." in told) == (False, True)
+
+
+def test_a_mistyped_mode_in_the_chat_lists_the_modes():
+    with pytest.raises(Misuse, match="accept_edits, plan"):
+        slash.read("/mode plna", {}, {})

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from host.cli.arguments import MODES
 from host.cli.base import Misuse
 from host.cli.client import Json
 from host.cli.listing import choices_in
@@ -46,6 +47,8 @@ def read(line: str, session: Json, offer: Json) -> Action:
             offered = ", ".join(choices_in(offer).get(command[1:], []))
             said = f"The {command[1:]} is {session[command[1:]] or 'the default'}."
             return Action(said=f"{said} Offered: {offered}" if offered else said)
+        case "/mode", _ if argument not in MODES:
+            raise Misuse(f"There is no mode {argument!r}. Use one of: {', '.join(MODES)}.")
         case "/model" | "/effort" | "/mode" | "/name", _:
             said = f"The {command[1:]} is now {argument}."
             return Action("/session/update", {command[1:]: argument}, said)
