@@ -4,10 +4,9 @@ import os
 
 import click
 
-from host.cli.base import Failure, config, example, json_option
+from host.cli.base import Failure, config, example, json_option, provider_named
 from host.cli.client import Client
 from host.cli.output import busy, print_json, print_table, remark, say
-from host.home import Home
 
 
 @click.command(epilog=example("oysterun install", "oysterun install codex"))
@@ -45,17 +44,14 @@ def login(provider: str, arguments: tuple[str, ...]) -> None:
     """
     import subprocess
 
-    from host.site import make_providers
     from providers.errors import ProviderError
     from sessions.faults import HostError
 
-    known = make_providers(config(), Home())
-    if provider not in known:
-        raise Failure(f"There is no provider {provider!r}. Use one of: {', '.join(known)}.")
+    chosen = provider_named(provider)
     if os.environ.get("OYSTERUN_URL") and Client.find().remote:
         remark("This logs in on this machine, not on the host at OYSTERUN_URL.", "yellow")
     try:
-        launch = known[provider].login_command()
+        launch = chosen.login_command()
     except ProviderError as error:
         body = HostError.from_provider(error, provider).body
         raise Failure(f"{body.message} {body.hint}") from None

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import click
 
+from host.cli.arguments import by_prefix
 from host.cli.base import Failure, Misuse, example, json_option
 from host.cli.client import Client, Json
 from host.cli.output import age, one_line, print_json, print_table, remark, say
@@ -60,10 +61,7 @@ def revoke(credential: str | None, everything: bool) -> None:
         raise Misuse("Name a credential, or give --all.")
     client = Client.find()
     known = _with_links(client.get("/auth/credentials"))
-    chosen = [c for c in known if c["credential_id"].startswith(credential or "")]
-    if credential and len(chosen) != 1:
-        fits = "several credentials" if chosen else "no credential"
-        raise Failure(f"{credential!r} fits {fits}. List them: oysterun credentials")
+    chosen = [by_prefix(credential, known, "credential", "credentials")] if credential else known
     for c in chosen:
         client.post("/auth/revoke", credential_id=c["credential_id"])
         remark(f"Revoked {c['credential_id']} ({one_line(c['label'])}).")

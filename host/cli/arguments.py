@@ -7,7 +7,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from host.cli.base import Failure
-from host.cli.client import Client
+from host.cli.client import Client, Json
 from host.cli.output import one_line
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -51,3 +51,12 @@ def choice_options(command: F) -> F:
     ):
         command = option(command)
     return command
+
+
+def by_prefix(prefix: str, items: list[Json], noun: str, lister: str) -> Json:
+    """The one item whose id begins so. `lister` is the command that shows them."""
+    fitting = [item for item in items if item[f"{noun}_id"].startswith(prefix)]
+    if len(fitting) != 1:
+        fits = f"several {noun}s" if fitting else f"no {noun}"
+        raise Failure(f"{prefix!r} fits {fits}. List them: oysterun {lister}")
+    return fitting[0]

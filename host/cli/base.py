@@ -9,6 +9,7 @@ from host.home import Home, locate
 
 if TYPE_CHECKING:
     from host.config import Config
+    from providers.provider import Provider
 
 C = TypeVar("C", bound=click.Command)
 _CONFIG_KEY = "oysterun.config"
@@ -69,3 +70,13 @@ def config() -> "Config":
     from host.config import load_config
 
     return load_config(Home(), config_path())
+
+
+def provider_named(name: str) -> "Provider":
+    """For a command that runs an agent by itself, with no host."""
+    from host.site import make_providers
+
+    known = make_providers(config(), Home())
+    if name not in known:
+        raise Failure(f"There is no provider {name!r}. Use one of: {', '.join(known)}.")
+    return known[name]

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 import click
 
-from host.cli.arguments import F, choice_options, sessions_argument
+from host.cli.arguments import F, by_prefix, choice_options, sessions_argument
 from host.cli.base import Failure, Misuse, example, json_option
 from host.cli.client import Client, Json, Refused
 from host.cli.control import resolve_all
@@ -65,11 +65,7 @@ def import_conversation(conversation: str | None, provider: str | None, **option
     client = Client.find()
     found = _conversations(client, provider)
     if conversation is not None:
-        chosen = [c for c in found if c["conversation_id"].startswith(conversation)]
-        if len(chosen) != 1:
-            fits = "several conversations" if chosen else "no conversation"
-            raise Failure(f"{conversation!r} fits {fits}. List them: oysterun import")
-        [c] = chosen
+        c = by_prefix(conversation, found, "conversation", "import")
         _start(
             client, cwd=c["cwd"], provider=c["provider"], import_id=c["conversation_id"], **options
         )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from host.cli.base import Failure, Misuse, config, config_path, example
+from host.cli.base import Misuse, config_path, example, provider_named
 from host.cli.output import COLOURS, busy, console, print_json, remark, say
 from host.home import Home, is_absent
 
@@ -55,21 +55,18 @@ def conformance(provider: str, turns: bool, long_prompt: str | None) -> None:
 
     from host.doctor.conformance import run_kit
     from host.doctor.report import Report
-    from host.site import make_providers
 
     if long_prompt and not turns:
         raise Misuse("--long-prompt needs --turns.")
-    known = make_providers(config(), Home())
-    if provider not in known:
-        raise Failure(f"There is no provider {provider!r}. Use one of: {', '.join(known)}.")
+    chosen = provider_named(provider)
     if turns:
         remark(f"--turns sends two prompts to {provider}, which spends tokens.", "yellow")
     try:
         with busy(f"Checking {provider}", quiet=True) as progress:
-            checks = trio.run(run_kit, known[provider], turns, long_prompt, progress)
+            checks = trio.run(run_kit, chosen, turns, long_prompt, progress)
     except* KeyboardInterrupt:
         raise click.Abort from None
-    _deliver(Report.of(checks, known[provider].site.redact))
+    _deliver(Report.of(checks, chosen.site.redact))
 
 
 @click.command(epilog=example("oysterun debug 3f2a9c1e", "oysterun debug 3f2a9c1e > trace.json"))

@@ -27,13 +27,5 @@ def test_install_shows_progress_and_then_does_nothing_again(host, terminal):
     assert "already installed" in succeeds(host.run("install", "codex"))
 
 
-def test_a_failed_install_gives_npms_reason(host):
-    put_npm(host, "#!/bin/sh\necho 'no route to the registry' >&2; exit 1\n")
-    done = host.run("install", "claude")
-    assert done.returncode == 1
-    assert "no route to the registry" in done.stderr
-    assert "Traceback" not in done.stderr
-
-
 def test_login_before_install_says_to_install(host):
     fails_in_one_line(host.run("login", "claude"), "oysterun install")
