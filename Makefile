@@ -12,7 +12,7 @@ INPUTS := pyproject.toml hatch_build.py \
 WORKERS ?= 2
 
 .NOTPARALLEL:
-.PHONY: run demo test lint browser bench
+.PHONY: run demo test lint browser bench venv
 
 run: $(VENV)/.installed
 	$(BIN)/oysterun install
@@ -41,15 +41,21 @@ browser: $(VENV)/.installed-dev
 	else $(BIN)/playwright install chromium; fi
 
 $(BIN)/pip:
-	@test -n "$(PYTHON)" || { echo "Python 3.11 or newer is needed. Install it, or name it: make PYTHON=/path/to/python3"; exit 1; }
-	@node -e 'process.exit(+(parseInt(process.versions.node) < 20))' 2>/dev/null \
-		|| { echo "Node 20 or newer is needed, with npm, on PATH."; exit 1; }
-	$(PYTHON) -m venv $(VENV)
+	@"$(PYTHON)" -c '$(NEW_ENOUGH)' 2>/dev/null \
+		|| { echo "Python 3.11 or newer is needed. Install it, or name it: make PYTHON=/path/to/python3"; exit 1; }
+	@node -e 'process.exit(+(parseInt(process.versions.node) < 20))' 2>/dev/null && command -v npm >/dev/null \
+		|| { echo "Node 20 or newer is needed on PATH, with npm. Install it: https://nodejs.org"; exit 1; }
+	"$(PYTHON)" -m venv $(VENV)
 
-$(VENV)/.installed: $(INPUTS) | $(BIN)/pip
+# Its scripts hold its own path, so those of a copy would run the original's code.
+venv: $(BIN)/pip
+	@test -x $(BIN)/python && (cd $(VENV) && grep -qF -e "$$PWD" -e "$$(pwd -P)" pyvenv.cfg) \
+		|| { echo "$(VENV) was made in another folder, or its Python has gone. Remove it, and run make again."; exit 1; }
+
+$(VENV)/.installed: $(INPUTS) | venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	@touch $@
 
-$(VENV)/.installed-dev: $(INPUTS) | $(BIN)/pip
+$(VENV)/.installed-dev: $(INPUTS) | venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	@touch $@ $(VENV)/.installed

@@ -12,6 +12,10 @@ NO_NODE = (
     "Building Oysterun's web app needs Node.js 20 or later, and `npm` is not on PATH. "
     "Install Node.js (https://nodejs.org) and try again, or install a built wheel."
 )
+NPM_FAILED = (
+    "Could not bundle the web app: `npm {}` failed, as it says above. It needs Node.js 20 or "
+    "later, its registry, and a cache that it can write (`npm_config_cache` moves that)."
+)
 
 
 class BundleApp(BuildHookInterface):  # type: ignore[type-arg]
@@ -28,7 +32,7 @@ class BundleApp(BuildHookInterface):  # type: ignore[type-arg]
             commands.insert(0, ["ci", extent, "--ignore-scripts", "--no-audit", "--no-fund"])
         for command in commands:
             if subprocess.run([npm, *command], cwd=web, check=False).returncode:
-                raise SystemExit(f"Could not bundle the web app: `npm {' '.join(command)}` failed.")
+                raise SystemExit(NPM_FAILED.format(" ".join(command)))
         # Git ignores the bundle, so hatchling would leave it out.
         build_data["artifacts"].append("/host/app/static")
 

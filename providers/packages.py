@@ -91,7 +91,10 @@ class Package:
             raise InstallError(f"npm stalled on {self.spec}. Check the network.") from None
         if run.returncode != 0:
             reason = Redactor(secrets_in(os.environ)).message(run.stderr)
-            raise InstallError(f"npm could not install {self.spec}:\n{reason}")
+            raise InstallError(
+                f"npm could not install {self.spec}:\n{reason}\nIt needs its registry, and a "
+                "cache that it can write (`npm_config_cache` moves that)."
+            )
         if problem := self._problem(draft):
             raise InstallError(f"{problem} It may have no build for this system.")
 

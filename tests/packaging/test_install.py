@@ -47,7 +47,10 @@ def test_two_installs_at_once_download_one_pinned_package_which_appears_whole(ho
 
 @pytest.mark.parametrize(
     ("steps", "reason"),
-    [([SCRIPT], "native binary"), ([SCRIPT, BINARY, "echo no route >&2; exit 1"], "no route")],
+    [
+        ([SCRIPT], "native binary"),
+        ([SCRIPT, BINARY, "printf 'no route' >&2; exit 1"], "no route\nIt needs its registry"),
+    ],
     ids=["no binary", "npm fails"],
 )
 def test_a_failed_install_says_why_and_leaves_nothing(host, steps, reason):
