@@ -71,7 +71,7 @@ def send(
     if detach:
         say(json.dumps(accepted) if as_json else accepted["message_id"])
         return
-    turn = _Turn(client, session["session_id"], accepted["message_id"], wait, as_json)
+    turn = _Turn(client, session["session_id"], accepted["message_id"], steer, wait, as_json)
     try:
         if session["state"] in ("working", "waiting") and not steer:
             remark("Queued behind the running turn.")
@@ -103,13 +103,20 @@ class _Turn:
     """Picks one message's turn out of a session's events, and prints it."""
 
     def __init__(
-        self, client: Client, session_id: str, message_id: str, wait: bool, as_json: bool
+        self,
+        client: Client,
+        session_id: str,
+        message_id: str,
+        steer: bool,
+        wait: bool,
+        as_json: bool,
     ) -> None:
         self._client, self._session_id, self._message_id = client, session_id, message_id
-        self._wait, self._as_json = wait, as_json
+        self._steer, self._wait, self._as_json = steer, wait, as_json
         self._story = Story()
         self._opened = False
         self._before: list[Json] = []  # Since the last turn: what a resume had to say.
+        self._since_steer: list[Json] = []
         self._asked: set[str] = set()
         self._mid_line = False
 
@@ -150,9 +157,14 @@ class _Turn:
                         "The message is held, as the turn before it did not complete. "
                         f"Deliver it with `oysterun release {self._session_id}`, or `withdraw` it."
                     )
-                case {"type": "state" | "turn_end"} | {"type": "delivery", "status": "steered"}:
+                case {"type": "delivery", "status": "steered"}:
+                    # The agent's answer, and even the turn's end, can overtake this news.
+                    self._opened, self._before = True, self._since_steer
+                case {"type": "state" | "turn_end"}:
                     self._opened = True
         if not self._opened:
+            if self._steer:
+                self._since_steer.append(event)
             if kind == "turn_end":
                 self._before.clear()
             elif kind in ("notice", "error"):
@@ -160,8 +172,10 @@ class _Turn:
             return None
         for shown in (*self._before, event):
             self._show(shown)
+            if shown["type"] == "turn_end":
+                return str(shown["status"])
         self._before.clear()
-        return event["status"] if kind == "turn_end" else None
+        return None
 
     def _settle(self, seq: int) -> None:
         """Deal with the open requests up to `seq`. A later one waits for the text before it."""

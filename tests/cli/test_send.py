@@ -2,7 +2,11 @@ import base64
 import json
 import signal
 import subprocess
+from types import SimpleNamespace
 
+import pytest
+
+from host.cli.send import _Turn
 from tests.cli.checks import fails_in_one_line, succeeds
 from tests.support import PATIENCE
 
@@ -71,6 +75,19 @@ def test_steer_joins_the_running_turn(live, session):
     session.send("SAY before THEN WAIT")
     session.wait_for("text")
     assert succeeds(live.run("send", session.id, "--steer", "turn left")) == "echo: turn left\n"
+
+
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_a_steers_answer_is_printed_even_if_it_overtakes_the_delivery(place, capsys):
+    events = [
+        {"type": "text", "text": "turning"},
+        {"type": "turn_end", "message_id": "first", "status": "completed"},
+    ]
+    events.insert(place, {"type": "delivery", "message_ids": ["mine"], "status": "steered"})
+    batches = ([event | {"seq": seq}] for seq, event in enumerate(events, 1))
+    turn = _Turn(SimpleNamespace(follow=lambda *_: batches), "id", "mine", True, False, False)
+    assert turn.follow(0) == "completed"
+    assert capsys.readouterr().out == "turning\n"
 
 
 def test_losing_the_host_is_an_error_and_no_hang(host):
