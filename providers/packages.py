@@ -71,7 +71,7 @@ class Package:
         except OSError as error:
             raise InstallError(
                 f"Cannot install into {packages_dir}: {error.strerror}. "
-                "Set `packages_dir` to a folder that you can write."
+                "Set `packages_dir` in the config file to a folder that you can write."
             ) from None
         return folder
 

@@ -60,7 +60,7 @@ def login(provider: str, arguments: tuple[str, ...]) -> None:
             f"The agent's login ended with exit code {code}. "
             f"See its other ways to log in: oysterun login {provider} -- --help"
         )
-    remark("Running sessions use the new login after: oysterun restart --all")
+    remark("After a new login, restart the running sessions: oysterun restart --all")
 
 
 @click.command(epilog=example("oysterun providers"))
