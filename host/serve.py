@@ -64,10 +64,7 @@ def serve(home: Home, config_path: Path | None, on_ready: Callable[[str], None])
         try:
             parts = _gather(home, config_path, stack)
         except OSError as error:
-            raise SetupError(
-                f"Cannot use {error.filename or home.path}: {error.strerror}. "
-                "Make it writable, or set OYSTERUN_HOME to another folder."
-            ) from None
+            raise home.explain(error) from None
         except sqlite3.Error as error:
             raise SetupError(f"Cannot open {home.database}: {error}") from None
         try:

@@ -1,24 +1,8 @@
-"""Reading an agent's settings files, and deciding which folders count as one project."""
+"""Which folders count as one project, and which settings they hold."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
-
-
-def read_table(path: Path, parse: Callable[[str], Any]) -> dict[str, Any]:
-    """A missing or broken file counts as empty: reporting it is the agent's business."""
-    try:
-        table = parse(path.read_text("utf-8-sig")) if path.is_file() else None
-    except (OSError, ValueError, RecursionError):
-        return {}
-    return table if isinstance(table, dict) else {}
-
-
-def lookup(table: Any, *keys: str) -> Any:
-    for key in keys:
-        table = table.get(key) if isinstance(table, dict) else None
-    return table
 
 
 def project_folders(cwd: str) -> list[Path]:

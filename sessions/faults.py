@@ -92,7 +92,7 @@ FAULTS = {
         "Check the homeserver and the `[matrix]` settings with `oysterun doctor --probe`.",
     ),
     "invalid_request": Fault(
-        400, False, "The request is malformed.", "Correct the field that `param` names."
+        400, False, "The request is malformed.", "Correct it, then try again."
     ),
     "unauthorized": Fault(
         401,

@@ -37,6 +37,8 @@ class SessionListener:
     def asked(self, ask: Ask) -> None:
         session = self._session
         self._mark_output()
+        if session.record.info.auth_state == "auth_required":  # The model is answering after all.
+            session.lifecycle.report_login("authenticated")
         session.asks.add(ask)
         if session.turn is not None and session.turn.interrupted:
             session.asks.expire(ask.id)

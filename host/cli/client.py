@@ -46,7 +46,7 @@ class Refused(Failure):
 def describe(error: Json) -> str:
     """One line for a refused request; for an agent's failure, all that is known of it."""
     hint = error.get("hint") or ""
-    if error["code"] == "conflict" or "`param`" in hint:  # Advice for a program, not a person.
+    if error["code"] == "conflict":  # Advice for a program, not a person.
         hint = ""
     if not error.get("trace_id"):
         problem, located, _ = error["message"].partition(" - at `$")
@@ -57,7 +57,7 @@ def describe(error: Json) -> str:
     facts = {
         "Reason": f"{error['message']} ({error['code']})",
         "Stage": error.get("stage"),
-        "The agent said": error.get("provider_message"),
+        "The agent said": error.get("stage") != "binding" and error.get("provider_message"),
         "Its last output": "\n  ".join(output.splitlines()[-10:]),
         "Next": hint,
         "Details": f"oysterun debug {error['trace_id']}",

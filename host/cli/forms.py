@@ -4,6 +4,7 @@ from typing import Protocol
 
 from host.cli.base import Misuse
 from host.cli.client import Json
+from host.text import visible
 
 _KEYS = {"allow": "y", "allow_always": "a", "deny": "n"}
 _WORDS = {"yes": "y", "always": "a", "no": "n"}
@@ -40,11 +41,6 @@ def diff_text(files: list[Json] | None) -> str:
     return "\n".join(f"--- {file['path']}\n{file['diff'].rstrip()}" for file in files or [])
 
 
-def _visible(text: str) -> str:
-    """Spell out control characters. Stripping a sequence could hide part of a command."""
-    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
-
-
 class ApprovalForm:
     route = "/session/approve"
     blocking = True
@@ -65,7 +61,7 @@ class ApprovalForm:
         event = self._event
         parts = [f"Approval needed: {event['title']}", event["detail"], diff_text(event["diff"])]
         parts += (f"  {key}) {option['label']}" for key, option in self._options.items())
-        return _visible("\n".join(filter(None, parts)))
+        return visible("\n".join(filter(None, parts)))
 
     def prompt(self) -> str:
         return f"Allow? [{'/'.join(self._options)}] "
@@ -101,7 +97,7 @@ class QuestionForm:
         for number, option in enumerate(item["options"], 1):
             about = f": {option['description']}" if option["description"] else ""
             lines.append(f"  {number}) {option['label']}{about}")
-        return _visible("\n".join(lines))
+        return visible("\n".join(lines))
 
     def prompt(self) -> str:
         return f"Answer ({self._ways()}; empty skips): "

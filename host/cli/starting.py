@@ -31,7 +31,9 @@ def _start_options(command: F) -> F:
             "--agent-id", metavar="ID", help="A label for logs. Default: the folder's name."
         ),
         click.option(
-            "--trust", is_flag=True, help="Load the folder's own hooks, MCP servers and rules."
+            "--trust/--no-trust",
+            default=None,
+            help="Whether the folder's own hooks, MCP servers and rules load. It is remembered.",
         ),
         choice_options,
         click.option("-p", "--provider", metavar="NAME", help="A provider, or an alias."),

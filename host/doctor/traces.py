@@ -11,7 +11,7 @@ from typing import Any
 
 from host.cli.base import Failure
 from host.home import is_absent
-from providers.folders import lookup
+from providers.tables import lookup
 from sessions.store.schema import check_version, open_untouched
 
 Json = dict[str, Any]

@@ -2,10 +2,8 @@
 
 import asyncio
 from collections.abc import AsyncGenerator
-from contextlib import AbstractContextManager
 
 from host.context import Host
-from host.feed import Announcements
 from sessions.events import Stored
 
 HEARTBEAT = 15
@@ -33,7 +31,3 @@ async def follow(host: Host, session_id: str, after: int) -> AsyncGenerator[list
             if batch:
                 after = batch[-1][0]
                 yield batch
-
-
-def announcements(host: Host) -> AbstractContextManager[Announcements]:
-    return host.feed.announcements()

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from functools import partial
 
 from host.context import Host
-from host.http.following import announcements
 from host.matrix.account import Account, Identity
 from host.matrix.budget import Need
 from host.matrix.ledger import Ledger
@@ -144,7 +143,7 @@ class HostRooms:
     # Outboxes.
 
     async def _watch_sessions(self) -> None:
-        with announcements(self._host) as batches:
+        with self._host.feed.announcements() as batches:
             async for batch in batches:
                 for change in batch:
                     if isinstance(change, SessionChanged):

@@ -10,6 +10,7 @@ from itertools import groupby
 from host.matrix.budget import Need
 from host.matrix.markup import Block, code, markdown, pack, plain
 from host.matrix.wire import Content
+from host.text import visible
 from providers.events import Approval, Event, Notice, Plan, Question, Text, Tool
 from sessions.events import (
     ApprovalResolved,
@@ -150,7 +151,7 @@ def _request(request_id: str, blocks: Iterable[Block]) -> list[Block]:
 
 def _approval(approval: Approval) -> Iterator[Block]:
     yield from plain("Approval needed", tag="h4")
-    yield from code(_visible(approval.title))  # Whole, and never as markup: it is what is approved.
+    yield from code(visible(approval.title))  # Whole, and never as markup: it is what is approved.
     yield from markdown(approval.detail or "")
     diff = "\n".join(f"--- {file.path}\n{file.diff}" for file in approval.diff or [])
     yield from code(diff[:_DIFF_LIMIT], "diff")
@@ -160,11 +161,6 @@ def _approval(approval: Approval) -> Iterator[Block]:
         )
     yield from plain(_numbered(option.label for option in approval.options))
     yield from plain("React with 👍 or 👎, or reply with yes, no or a number.", tag="em")
-
-
-def _visible(command: str) -> str:
-    """Spell out the characters that could hide or reorder part of a command."""
-    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in command)
 
 
 def _question(question: Question) -> Iterator[Block]:

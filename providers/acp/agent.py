@@ -12,10 +12,10 @@ from providers.acp.options import Options, Setting
 from providers.agent import CLIENT, MALFORMED, Agent, Json, Opening
 from providers.errors import ProviderError, upstream_error
 from providers.events import Mode, PlanStep, Text, Thought, Tool, Usage
-from providers.folders import lookup
 from providers.offer import Choices, Conversation, Prompt, not_offered
 from providers.rpc import Refusal
 from providers.stages import Stages
+from providers.tables import lookup
 
 if TYPE_CHECKING:
     from providers.provider import Provider

@@ -22,8 +22,8 @@ from providers.events import (
     ToolStatus,
     Usage,
 )
-from providers.folders import lookup
 from providers.offer import Command
+from providers.tables import lookup
 
 if TYPE_CHECKING:
     from providers.acp.agent import AcpAgent

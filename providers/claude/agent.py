@@ -10,9 +10,9 @@ from providers.agent import Json, Opening
 from providers.claude.instructions import folder_instructions
 from providers.errors import ProviderError, upstream_error
 from providers.events import AgentEvent, AuthState, Text, Thought
-from providers.folders import lookup
 from providers.offer import Prompt
 from providers.rpc import Refusal
+from providers.tables import lookup
 
 if TYPE_CHECKING:
     from providers.claude.provider import ClaudeProvider

@@ -13,11 +13,12 @@ from providers.claude.agent import ClaudeAgent
 from providers.commands import Launch, as_argv, find, matches
 from providers.errors import ProviderError
 from providers.events import AuthState, Mode
-from providers.folders import lookup, present, project_folders, read_table
+from providers.folders import present, project_folders
 from providers.launcher import Launcher
 from providers.packages import PACKAGES
 from providers.provider import Provider
 from providers.stages import Stages
+from providers.tables import lookup, read_table
 
 _PACKAGE = PACKAGES["claude"]
 _FOLDER_SETTINGS = (".claude/settings.local.json", ".claude/settings.json")

@@ -16,11 +16,11 @@ from providers.codex.notifications import NOTIFICATIONS
 from providers.codex.requests import REQUESTS
 from providers.errors import ProviderError
 from providers.events import Tool
-from providers.folders import lookup
 from providers.offer import Choices, Command, Conversation, Model, Prompt, not_offered
 from providers.provider import Provider
 from providers.rpc import Refusal
 from providers.stages import Stages
+from providers.tables import lookup
 
 _PROOF_TIMEOUT = 5
 _COMPACT = Command("compact", "Summarize the conversation, to free context")

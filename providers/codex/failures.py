@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from providers.errors import ProviderError, upstream_error
-from providers.folders import lookup
 from providers.rpc import Refusal
+from providers.tables import lookup
 
 _STATUS = re.compile(r"\bstatus:? ([45]\d\d)\b")
 _UNREACHABLE = re.compile(r"(?i)connection failed|error sending request|waiting for network")

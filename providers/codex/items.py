@@ -6,8 +6,8 @@ import msgspec
 
 from providers.diffs import file_diff
 from providers.events import AgentEvent, FileDiff, Text, Thought, Tool, ToolStatus
-from providers.folders import lookup
 from providers.offer import Prompt
+from providers.tables import lookup
 
 _STATUS: dict[str | None, ToolStatus] = {"failed": "failed", "declined": "failed"}
 _TITLES = {

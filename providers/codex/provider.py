@@ -11,11 +11,12 @@ from providers.codex.agent import CodexAgent
 from providers.codex.modes import MODES
 from providers.commands import Launch, find, matches
 from providers.errors import ProviderError
-from providers.folders import lookup, present, project_folders, read_table
+from providers.folders import present, project_folders
 from providers.launcher import Launcher
 from providers.packages import PACKAGES
 from providers.provider import Provider
 from providers.stages import Stages
+from providers.tables import lookup, read_table
 
 _FOLDER_SETTINGS = (".codex/config.toml", ".codex/hooks.json", ".codex/rules")
 

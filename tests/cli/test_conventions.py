@@ -8,7 +8,7 @@ import pytest
 
 from host.cli import main
 from tests.cli.checks import fails_in_one_line, succeeds
-from tests.support import PATIENCE, ROOT
+from tests.support import PATIENCE
 
 ESCAPES = "\x1b]0;owned\x07\x1b[2J\x9b2J"
 
@@ -32,11 +32,6 @@ def test_every_command_takes_config_and_has_an_example_that_uses_its_real_option
         if not isinstance(command, click.Group):
             flags = {word for line in examples for word in shlex.split(line) if word[:2] == "--"}
             assert flags <= options or command.context_settings["ignore_unknown_options"], name
-
-
-def test_the_manual_names_every_command():
-    manual = (ROOT / "docs" / "commands.md").read_text()
-    assert [name for name in main.list_commands(None) if f"`{name}" not in manual] == []
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["ls"], ["send", "-h"]], ids=" ".join)

@@ -176,3 +176,11 @@ def test_a_secret_answer_reaches_the_agent_and_is_not_stored(shared):
     session.do("answer", question_id=question_id, answers={"pin": ["hunter2"]})
     assert "hunter2" in session.turn(message_id).text  # The fake repeats what it was told.
     assert "hunter2" not in str(of("question_resolved", session.transcript()))
+
+
+def test_a_request_shows_that_a_refused_login_works_again(session):
+    session.ask("FAIL 401")
+    assert session.status()["auth_state"] == "auth_required"
+    session.send("RUN true")
+    session.wait_for("approval")
+    assert session.status()["auth_state"] == "authenticated"

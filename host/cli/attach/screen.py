@@ -21,6 +21,7 @@ from prompt_toolkit.layout import (
     Window,
 )
 from prompt_toolkit.layout.processors import ConditionalProcessor, PasswordProcessor
+from prompt_toolkit.renderer import CPR_Support
 
 from host.cli.output import one_line
 
@@ -73,6 +74,9 @@ class Screen:
             erase_when_done=True,
             min_redraw_interval=0.03,
         )
+        # A cursor report that arrives after `write` would claim rows that are no longer free,
+        # and scroll what was written out of sight.
+        self.app.renderer.cpr_support = CPR_Support.NOT_SUPPORTED
 
     def write(self, text: str) -> None:
         """Print above the live rows, without leaving raw mode: no keystroke is echoed or lost."""
