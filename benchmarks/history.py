@@ -99,5 +99,6 @@ def catchup(quick):
         once = Row(f"{small:,} events", "ms", interleave(2 if quick else 7, runs), 300, 150)
         yield once
         for session_id in long:
-            growth = time_catch_up(host, session_id, large) / once.median("host")
-            yield Row(f"{large:,} events, as a multiple of that", TIMES, {"host": [growth]}, LINEAR)
+            times = [time_catch_up(host, session_id, large) for _ in range(3)]
+            growth = {"host": [taken / once.median("host") for taken in times]}
+            yield Row(f"{large:,} events, as a multiple of that", TIMES, growth, LINEAR)

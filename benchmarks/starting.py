@@ -70,13 +70,13 @@ def start(quick):
             adapter = claude / "node_modules" / PACKAGES["claude"].script
             program = Program("claude", str(adapter), offline.claude_settings(model.url)["env"])
             cli = PACKAGES["claude"].binary_in(claude)
-            results = race(root, enter, program, 1 if quick else 5, cli)
+            results = race(root, enter, program, 1 if quick else 11, cli)
         yield from rows("Claude", results, (0.4, 0.25, "peer"), (1.15, 1))
         with scratch() as (root, enter):
             settings = offline.codex_settings(model.url, root / "codex")
             env = settings["env"] | {"CODEX_HOME": settings["home"]}
             program = Program("codex", str(PACKAGES["codex"].binary_in(codex)), env)
-            results = race(root, enter, program, 2 if quick else 7)
+            results = race(root, enter, program, 2 if quick else 15)
         yield from rows("Codex", results, (0.4, 0.2, "direct"), (2.2, 1.8))
         model.shutdown()
 

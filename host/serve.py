@@ -39,6 +39,7 @@ Companion = Callable[[Host], Coroutine[Any, Any, None]]
 
 _OPEN_FILES = 10_240  # The most that macOS grants.
 _COMPANION_PAUSE = 5
+_GC_THRESHOLD = 2000  # The command line raises it for the imports.
 
 
 @dataclass(frozen=True)
@@ -130,6 +131,7 @@ async def _main(parts: _Parts, stack: ExitStack, on_ready: Callable[[str], None]
                     nursery.start_soon(_keep_running, host, companion)
                 server = await crossing.to_asyncio(start_server, host, parts.listener)
                 gc.freeze()  # All that exists by now is permanent, and need never be scanned.
+                gc.set_threshold(_GC_THRESHOLD)
                 with suppress(OSError):  # A full disk must not keep the history from being read.
                     stack.enter_context(parts.home.advertising(host.url))
                 nursery.start_soon(

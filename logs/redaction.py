@@ -31,24 +31,22 @@ _COMPLAINT = (
     r"(?:(?<=unknown )|(?<=missing )|(?<=unexpected ))(?:key|token): "
     r"""["'`]?+(?-i:[a-z_.]{1,24}+|\W)["'`]?+(?![^\s,])"""
 )
-_PATTERNS = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        # Group 1 is kept, and the rest of the match is masked.
-        r"()-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?:[^-]|-(?!----END))*+(?:-----END[A-Z -]*+)?",
-        rf"""((?:authorization|cookie)\\?["']?[ \t]*+(?:=>|[:=])[ \t]*+)(?:{_QUOTED}|[^\n]++)""",
-        r"(\b(?:bearer|basic)[ \t]++)(?=[a-z]*+[\d._~+/=-]|[a-z]{20})[\w.~+/=-]{8,}+",
-        r"(://[^\s/:@]*+:)[^\s/]{1,512}(?=@)",
-        r"(://)[^\s/:@]{16,}+(?=@)",
-        rf"""((?={_SECRET_WORD})(?!{_COMPLAINT}){_SECRET_WORD}\\?["']?[ \t]*+(?:=>|[:=])[ \t]*+)"""
-        rf"""(?:{_QUOTED}|[^\s,;&"'}}]++)""",
-        rf"((?<![\w-])--[\w-]{{0,40}}{_SECRET_WORD}[ \t]++)(?!-)\S++",
-        r"()(?<![a-z0-9])(?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|syt_|npm_|hf_)"
-        r"(?-i:(?![a-z_-]{0,64}+(?![\w*-])(?<![a-z]{16})))[\w*-]{8,}+",
-        r"()\b(?-i:(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{30,}+)",
-        r"()(?<![\w-])(?-i:eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+",
-    )
-]
+# `re` compiles them at their first use, which most commands never reach.
+_PATTERNS = (
+    # Group 1 is kept, and the rest of the match is masked.
+    r"()-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?:[^-]|-(?!----END))*+(?:-----END[A-Z -]*+)?",
+    rf"""((?:authorization|cookie)\\?["']?[ \t]*+(?:=>|[:=])[ \t]*+)(?:{_QUOTED}|[^\n]++)""",
+    r"(\b(?:bearer|basic)[ \t]++)(?=[a-z]*+[\d._~+/=-]|[a-z]{20})[\w.~+/=-]{8,}+",
+    r"(://[^\s/:@]*+:)[^\s/]{1,512}(?=@)",
+    r"(://)[^\s/:@]{16,}+(?=@)",
+    rf"""((?={_SECRET_WORD})(?!{_COMPLAINT}){_SECRET_WORD}\\?["']?[ \t]*+(?:=>|[:=])[ \t]*+)"""
+    rf"""(?:{_QUOTED}|[^\s,;&"'}}]++)""",
+    rf"((?<![\w-])--[\w-]{{0,40}}{_SECRET_WORD}[ \t]++)(?!-)\S++",
+    r"()(?<![a-z0-9])(?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|syt_|npm_|hf_)"
+    r"(?-i:(?![a-z_-]{0,64}+(?![\w*-])(?<![a-z]{16})))[\w*-]{8,}+",
+    r"()\b(?-i:(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{30,}+)",
+    r"()(?<![\w-])(?-i:eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+",
+)
 _ENVIRONMENT_DUMP = re.compile(
     r"""(?:^[ \t]*+(?:export |declare -x )?["']?[A-Z_][A-Za-z0-9_]*+(?:=|["']?: ["'])"""
     r"[^\n]*+\n?){4,}",
@@ -90,7 +88,7 @@ class Redactor:
             text = text.replace(value, MASK)
         text = _ENVIRONMENT_DUMP.sub("[environment redacted]\n", text)
         for pattern in _PATTERNS:
-            text = pattern.sub(rf"\1{MASK}", text)
+            text = re.sub(pattern, rf"\1{MASK}", text, flags=re.IGNORECASE)
         return text
 
     def message(self, text: str) -> str:

@@ -16,13 +16,16 @@ from sessions.events import Stored, UserMessage
 from sessions.faults import HostError
 from sessions.records import Announcement, SessionChanged, SessionInfo
 from sessions.store import history
-from sessions.store.database import Database
+from sessions.store.database import PAGE, Database
 from sessions.store.events import first_id
 from sessions.store.history import SessionRecord
 
 logger = logging.getLogger(__name__)
 
 _RETRY = 0.5
+# While several sessions stream, fewer and fuller commits leave the time to deliver them.
+_GATHER = 0.002
+_MOST_ROWS = 64
 _INSERT = "INSERT INTO events VALUES (?, ?, ?)"
 _MARKED: dict[type[Event], str] = {
     UserMessage: "message_id",
@@ -64,8 +67,11 @@ class Journal:
         while True:
             if not self._unsaved:
                 await self._writer.park()
+            crowded = len(self._unsaved) > 2
             if not self.try_flush():
                 await trio.sleep(_RETRY)
+            elif crowded:
+                await trio.sleep(_GATHER)
 
     async def stored(self) -> None:
         """Wait until all that has been added is stored, however long that takes."""
@@ -97,15 +103,18 @@ class Journal:
                 self.announce(SessionChanged(timeline.snapshot()))
 
     def _write(self, timelines: list["Timeline"]) -> None:
-        if len(timelines) == 1 and (only := timelines[0]).is_one_event():
-            seq, kind, data = only.events[0]
-            self._database.write_one(_INSERT, (first_id(only.key) + seq, kind, data), len(data))
+        size = sum([len(data) for timeline in timelines for _, _, data in timeline.events])
+        size += PAGE * len(timelines)
+        count = sum([len(timeline.events) for timeline in timelines])
+        if 0 < count <= _MOST_ROWS and all(map(Timeline.has_only_events, timelines)):
+            # Each call into SQLite gives up the interpreter lock, and under load waits to get it
+            # back. So the usual case is one statement.
+            values = [value for timeline in timelines for row in timeline.rows() for value in row]
+            self._database.write_one(_INSERT + ", (?, ?, ?)" * (count - 1), values, size)
         elif timelines:
-            with self._database.transaction() as connection:
+            with self._database.transaction(size) as connection:
                 for timeline in timelines:
                     timeline.write(connection)
-            size = sum(len(event[2]) for timeline in timelines for event in timeline.events)
-            self._database.count_written(size + 4096 * len(timelines))
 
 
 class Timeline:
@@ -185,8 +194,12 @@ class Timeline:
 
     # For the journal
 
-    def is_one_event(self) -> bool:
-        return len(self.events) == 1 and not (self._changed or self._marks)
+    def has_only_events(self) -> bool:
+        return not (self._changed or self._marks)
+
+    def rows(self) -> list[tuple[int, str, bytes]]:
+        base = first_id(self._new_key)
+        return [(base + seq, kind, data) for seq, kind, data in self.events]
 
     def write(self, connection: sqlite3.Connection) -> None:
         if not self.key:
@@ -194,12 +207,11 @@ class Timeline:
         elif self._changed:
             history.update(connection, self.record)
         key = self._new_key
-        base = first_id(key)
-        connection.executemany(_INSERT, [(base + seq, *rest) for seq, *rest in self.events])
+        connection.executemany(_INSERT, self.rows())
         for mark in self._marks:
             connection.execute("REPLACE INTO marks VALUES (?, ?, ?, ?)", (key, *mark))
         for seq, images in self._images.items():
-            connection.execute("INSERT INTO images VALUES (?, ?)", (base + seq, images))
+            connection.execute("INSERT INTO images VALUES (?, ?)", (first_id(key) + seq, images))
 
     def saved(self) -> tuple[list[Stored], bool]:
         batch, changed = self.events, self._changed

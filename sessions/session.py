@@ -158,7 +158,7 @@ class Session:
             self.turn = None
             turn.ended.set()
         self.lifecycle.last_active = trio.current_time()
-        self.services.store.search.schedule()
+        self.services.store.search.schedule(self.timeline.key)
         self._advance()
 
     async def interrupt(self) -> None:

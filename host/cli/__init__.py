@@ -1,5 +1,7 @@
 """The `oysterun` command. A command's module is imported only when that command runs."""
 
+import atexit
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -87,6 +89,10 @@ class _Commands(click.Group):
                 formatter.write_dl([(name.ljust(width), row[1]) for name, row in group.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Imports make many objects and no garbage. Scanning them, as they come and again at the
+        # exit, would take a quarter of a short command's time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except SetupError as error:

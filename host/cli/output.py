@@ -5,6 +5,7 @@ Results go to stdout and remarks to stderr. rich is loaded only for a terminal.
 
 import json
 import os
+import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -66,6 +67,24 @@ def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     if not sys.stdout.isatty():
         click.echo("".join("\t".join(row) + "\n" for row in cleaned), nl=False)
         return
+    from rich.cells import cell_len, set_cell_size
+
+    lines = [[heading.upper() for heading in headings], *cleaned]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    if sum(widths) + 2 * (len(widths) - 1) > shutil.get_terminal_size().columns:
+        _print_folded(headings, cleaned)
+        return
+    for line in lines:  # rich would take as long for this as all the rest of `ls`.
+        cells = (
+            click.style(
+                set_cell_size(cell, width), COLOURS.get(cell), bold=line is lines[0] or None
+            )
+            for cell, width in zip(line, widths, strict=True)
+        )
+        click.echo("  ".join(cells), color=not os.environ.get("NO_COLOR"))
+
+
+def _print_folded(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     from rich.table import Table
     from rich.text import Text
 
@@ -73,7 +92,7 @@ def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     for heading in headings:
         # An id has to be copied, so the other columns give way.
         table.add_column(heading.upper(), overflow="fold", no_wrap=heading == "Id")
-    for row in cleaned:
+    for row in rows:
         table.add_row(*(Text(cell, COLOURS.get(cell, "")) for cell in row))
     console().print(table)
 

@@ -7,7 +7,7 @@ and long reads.
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -21,8 +21,9 @@ _IDLE_READERS = 2
 _CHECKPOINT_BYTES = 4 * 1024 * 1024
 # The log can only start afresh if a checkpoint ends between two writes, which under a constant
 # stream never happens by chance. At this size the writer does the last, short one itself.
+# The file is then reused: cutting it back and growing it again would stall the streams.
 _LOG_PAGES = 16 * 1024
-_PAGE = 4096
+PAGE = 4096
 _READER_PAUSES = (0.1, 1, 10, 60)  # A long read, such as a backup, keeps the log in use.
 
 
@@ -41,7 +42,7 @@ class Database:
             PRAGMA synchronous = NORMAL;
             PRAGMA secure_delete = ON;
             PRAGMA wal_autocheckpoint = {_LOG_PAGES};
-            PRAGMA journal_size_limit = {_CHECKPOINT_BYTES * 2};
+            PRAGMA journal_size_limit = {_LOG_PAGES * PAGE * 2};
             """
         )
         schema.migrate(self.writer)
@@ -71,18 +72,18 @@ class Database:
         except sqlite3.Error as error:
             self._checkpoint_due.set()  # On a full disk, reusing the log may make room.
             raise unavailable(error) from None
-        self.count_written(size)
+        self._count_written(size)
 
-    def write_one(self, statement: str, row: tuple[Any, ...], size: int) -> None:
+    def write_one(self, statement: str, row: Sequence[Any], size: int) -> None:
         """A transaction of one statement, at a third of the cost."""
         try:
             self.writer.execute(statement, row)
         except sqlite3.Error as error:
             raise unavailable(error) from None
-        self.count_written(size)
+        self._count_written(size)
 
-    def count_written(self, size: int) -> None:
-        self._logged += size + _PAGE
+    def _count_written(self, size: int) -> None:
+        self._logged += size + PAGE
         if self._logged > _CHECKPOINT_BYTES:
             self._checkpoint_due.set()
 

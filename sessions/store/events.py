@@ -1,33 +1,33 @@
 """Reading timelines."""
 
 from bisect import bisect_right
+from contextlib import suppress
 from itertools import accumulate
 
+import msgspec
+
+from providers.events import Notice
 from sessions.events import Stored
 from sessions.store.database import Database
 
 LAST_SEQ = 2**32 - 1
+_UNKNOWN_TIME = "1970-01-01T00:00:00.000000Z"
 
-# A page is fetched as one row. Row by row, each would wait its turn for the interpreter lock.
-# A row that is no longer a one-line JSON object becomes a notice, and the rest still opens.
-_PAGE = """
-    SELECT group_concat(id & 0xffffffff), group_concat(iif(whole, type, 'notice')),
-        CAST(group_concat(iif(whole, data, json_object(
-            'type', 'notice', 'seq', id & 0xffffffff, 'time', '1970-01-01T00:00:00.000000Z',
-            'kind', 'damaged', 'text', 'This event is damaged.'
-        )), char(10)) AS BLOB)
-    FROM (
-        SELECT id, type, data, json_valid(CAST(data AS TEXT))
-            AND instr(data, x'7b') = 1 AND NOT instr(data, x'0a') AS whole
-        FROM events
-        WHERE id > ? AND id < ? ORDER BY id {order} LIMIT ?
-    )
+_RANGE = "FROM events WHERE id > ? AND id < ? ORDER BY id {order} LIMIT ?"
+_SIZES = f"SELECT group_concat(size) FROM (SELECT length(data) AS size {_RANGE})"
+_ROWS = f"SELECT id & 0xffffffff AS seq, type, CAST(data AS BLOB) AS data {_RANGE}"
+# A page as one row. Row by row, each would wait its turn for the interpreter lock.
+_PAGE = f"""
+    SELECT group_concat(seq), group_concat(type), CAST(group_concat(data, char(10)) AS BLOB)
+    FROM ({_ROWS})
 """
-_SIZES = """
-    SELECT group_concat(size) FROM (
-        SELECT length(data) AS size FROM events WHERE id > ? AND id < ? ORDER BY id {order} LIMIT ?
-    )
-"""
+
+
+class _Object(msgspec.Struct, gc=False):
+    pass
+
+
+_decode_lines = msgspec.json.Decoder(_Object).decode_lines
 
 
 def first_id(key: int) -> int:
@@ -62,11 +62,27 @@ def read_page(
     if sizes is None:
         return []
     count = max(1, bisect_right([*accumulate(map(int, sizes.split(",")))], budget))
-    [(seqs, types, data)] = database.query(_PAGE.format(order=order), *bounds, count)
-    if data is None:  # The session was deleted between the two.
-        return []
+    if count > 1:
+        [(seqs, types, data)] = database.query(_PAGE.format(order=order), *bounds, count)
+        if data and (lines := _lines(data, count)):
+            return sorted(zip(map(int, seqs.split(",")), types.split(","), lines, strict=True))
+    rows = database.query(_ROWS.format(order=order), *bounds, count)
+    return sorted(_mended(*row) for row in rows)
+
+
+def _lines(data: bytes, count: int) -> list[bytes] | None:
+    """The lines, if there are that many and each is a JSON object."""
     if not data.isascii():  # One damaged byte would make a client refuse the whole page.
         data = data.decode(errors="replace").encode()
-    page = [*zip(map(int, seqs.split(",")), types.split(","), data.split(b"\n"), strict=True)]
-    page.sort()
-    return page
+    with suppress(ValueError, RecursionError):
+        if len(lines := data.split(b"\n")) == len(_decode_lines(data)) == count:
+            return lines
+    return None
+
+
+def _mended(seq: int, kind: str, data: bytes) -> Stored:
+    """A damaged row becomes a notice, and the rest still opens."""
+    if lines := _lines(data, 1):
+        return seq, kind, lines[0]
+    notice = Notice("damaged", "This event is damaged.", seq=seq, time=_UNKNOWN_TIME)
+    return seq, "notice", msgspec.json.encode(notice)

@@ -37,6 +37,7 @@ MIGRATIONS = [
 
     -- Rowids are laid out like those of events.
     CREATE VIRTUAL TABLE search USING fts5 (text, tokenize = 'unicode61 remove_diacritics 2');
+    INSERT INTO search (search, rank) VALUES ('automerge', 0), ('crisismerge', 64);
     CREATE TABLE search_progress (
         session INTEGER PRIMARY KEY, seq INTEGER, passages INTEGER, overlap TEXT
     );

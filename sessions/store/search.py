@@ -1,10 +1,12 @@
 """Full-text search of the conversations.
 
 The index is filled from the stored events, away from the stream path: after a turn, and before
-a search. Neighbouring pieces of an answer are joined first, so a match can span them.
+a search. Neighbouring pieces of an answer are joined first, so a match can span them. The schema
+turns FTS5's automatic merging off, as one such merge can take 50 ms.
 """
 
 import re
+from collections.abc import Container
 from contextlib import suppress
 
 import msgspec
@@ -12,16 +14,18 @@ import trio
 
 from sessions.events import Stored
 from sessions.faults import HostError
-from sessions.store.database import Database
-from sessions.store.events import first_id, last_id, read_page
+from sessions.store.database import PAGE, Database
+from sessions.store.events import first_id, last_id, last_seq, read_page
 
 _PASSAGE = 8 * 1024  # Characters. Indexing that many holds the Trio thread for under 1 ms.
 _OVERLAP = 200  # Repeated from the passage before, for a match that spans the cut.
 _DELAY = 2
+_MERGE_PAGES = 8
+_MERGES_PER_PASSAGE = 4
 _MOST_TERMS = 16
 # Scripts written without spaces. Each character becomes a word and a query becomes a phrase,
 # which unlike trigrams also finds the many words of one or two characters.
-_UNSPACED = re.compile(
+_UNSPACED = (
     "[\u0e00-\u0eff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f"
     "\U00020000-\U0003134f]"
 )
@@ -37,23 +41,29 @@ class Search:
         self._database = database
         self._indexing = trio.Lock()
         self._due = trio.Event()
+        self._ended: set[int] = set()
 
-    def schedule(self) -> None:
+    def schedule(self, key: int) -> None:
+        """A turn of that session has ended."""
+        self._ended.add(key)
         self._due.set()
 
     async def keep_indexing(self) -> None:
+        await trio.sleep(_DELAY)
+        await self.catch_up()
         while True:
-            await trio.sleep(_DELAY)
-            self._due = trio.Event()
-            await self.catch_up()
             await self._due.wait()
+            await trio.sleep(_DELAY)
+            ended, self._ended, self._due = self._ended, set(), trio.Event()
+            await self.catch_up(ended)
 
-    async def catch_up(self) -> None:
+    async def catch_up(self, among: Container[int] | None = None) -> None:
         with suppress(HostError):  # On a full disk, what is indexed can still be searched.
             statement = "SELECT key, unindexed FROM sessions WHERE running OR unindexed"
             for key, flagged in self._database.query(statement):
-                async with self._indexing:
-                    await self._index(key, flagged)
+                if among is None or key in among:
+                    async with self._indexing:
+                        await self._index(key, flagged)
 
     async def _index(self, key: int, flagged: bool) -> None:
         query = self._database.query
@@ -61,7 +71,10 @@ class Search:
             "SELECT seq, passages, overlap FROM search_progress WHERE session = ?", key
         )
         seq, passages, overlap = progress[0] if progress else (0, 0, "")
-        while page := read_page(self._database, key, after=seq, limit=200, budget=64 * 1024):
+        end = last_seq(self._database, key) + 1  # Or it would chase a stream for ever.
+        while page := read_page(
+            self._database, key, after=seq, before=end, limit=200, budget=64 * 1024
+        ):
             seq, text = page[-1][0], "".join(map(_searchable, page))
             for start in range(0, len(text), _PASSAGE):
                 passage = overlap + text[start : start + _PASSAGE]
@@ -71,7 +84,9 @@ class Search:
                     row = (first_id(key) + passages, _spaced(passage))
                     statement = "INSERT OR REPLACE INTO search (rowid, text) VALUES (?, ?)"
                     self._database.write_one(statement, row, len(passage) * 4)
-                    await trio.lowlevel.checkpoint()
+                    for _ in range(_MERGES_PER_PASSAGE):
+                        if not await self._merge():
+                            break
             statement = "INSERT OR REPLACE INTO search_progress VALUES (?, ?, ?, ?)"
             self._database.write_one(statement, (key, seq, passages, overlap), 0)
             await trio.lowlevel.checkpoint()
@@ -80,15 +95,18 @@ class Search:
 
     async def purge(self) -> None:
         """A deleted passage's words stay in the index until its segments are merged."""
-        writer, pages = self._database.writer, -16  # Negative: begin a merge of them all.
-        while True:
-            before = writer.total_changes
-            statement = "INSERT INTO search (search, rank) VALUES ('merge', ?)"
-            self._database.write_one(statement, (pages,), 100_000)
-            if writer.total_changes - before < 2:
-                return
-            pages = 16
-            await trio.lowlevel.checkpoint()
+        more = await self._merge(everything=True)
+        while more:
+            more = await self._merge()
+
+    async def _merge(self, everything: bool = False) -> bool:
+        """One short step, and whether it found work."""
+        await trio.lowlevel.checkpoint()
+        before = self._database.writer.total_changes
+        pages = -_MERGE_PAGES if everything else _MERGE_PAGES
+        statement = "INSERT INTO search (search, rank) VALUES ('merge', ?)"
+        self._database.write_one(statement, (pages,), _MERGE_PAGES * PAGE)
+        return self._database.writer.total_changes - before > 1
 
     async def settle(self) -> None:
         """Wait until no indexing that began earlier is still under way."""
@@ -135,7 +153,7 @@ def _searchable(event: Stored) -> str:
 
 
 def _spaced(text: str) -> str:
-    return text if text.isascii() else _UNSPACED.sub(rf"{_GAP}\g<0>{_GAP}", text)
+    return text if text.isascii() else re.sub(_UNSPACED, rf"{_GAP}\g<0>{_GAP}", text)
 
 
 def _phrase(word: str) -> str:
