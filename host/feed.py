@@ -26,7 +26,7 @@ class Follower:
 
     def hand(self, batch: list[Stored], size: int) -> None:
         self._size += size
-        if self._size > _BACKLOG_BYTES:
+        if self._events and self._size > _BACKLOG_BYTES:  # One batch may have any size.
             self.fall_behind()
         else:
             self._events += batch

@@ -90,7 +90,7 @@ class Search:
             statement = "INSERT OR REPLACE INTO search_progress VALUES (?, ?, ?, ?)"
             self._database.write_one(statement, (key, seq, passages, overlap), 0)
             await trio.lowlevel.checkpoint()
-        if flagged:
+        if flagged and seq >= last_seq(self._database, key):
             self._database.write_one("UPDATE sessions SET unindexed = 0 WHERE key = ?", (key,), 0)
 
     async def purge(self) -> None:
