@@ -1,5 +1,6 @@
 import itertools
 import shutil
+import signal
 import threading
 from contextlib import ExitStack
 
@@ -17,6 +18,8 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
 )
 settings.load_profile("seeded")
+# A run in a shell's background ignores SIGINT, and its children would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def scratch_hosts():

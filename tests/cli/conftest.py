@@ -1,19 +1,10 @@
 import itertools
-import signal
 
 import pytest
 
 from tests.cli.terminal import Terminal
 
 numbers = itertools.count()
-
-
-@pytest.fixture(autouse=True)
-def ctrl_c_reaches_children():
-    """A run in a shell's background ignores SIGINT, and its children would inherit that."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture(scope="module")

@@ -21,6 +21,13 @@ def synapse(shared_synapse):
 
 
 @pytest.fixture
+def logins(synapse):
+    """Synapse allows one address five logins, and forgets them when it restarts."""
+    synapse.stop()
+    synapse.start()
+
+
+@pytest.fixture
 def owner(synapse):
     with closing(Person(synapse, "owner")) as person:
         yield person

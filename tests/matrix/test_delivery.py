@@ -125,6 +125,7 @@ def test_each_message_arrives_once_when_synapse_and_then_the_host_die_mid_turn(
     assert fake.prompts() == prompts
 
 
+@pytest.mark.usefixtures("logins")
 def test_a_message_whose_answer_was_lost_is_not_repeated_even_under_a_new_login(
     host, synapse, owner, proxy
 ):
@@ -185,6 +186,7 @@ def test_what_was_sent_while_the_host_was_down_arrives_once_across_a_gap(
     assert room.text().count("!interrupt") == 1
 
 
+@pytest.mark.usefixtures("logins")
 def test_a_revoked_token_is_shown_and_nothing_is_lost(host, synapse, owner):
     host.fake("acp")
     account = connect(host, synapse, owner)

@@ -13,6 +13,7 @@ from tests.support import error_of
 GOOD = MatrixSettings("https://matrix.example.org", "@host:example.org", ["@me:example.org"])
 
 
+@pytest.mark.usefixtures("logins")
 def test_login_stores_a_private_token_with_which_the_host_runs(host, synapse, owner):
     host.fake("acp")
     host.write_config()
