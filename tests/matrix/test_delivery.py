@@ -5,6 +5,8 @@ import threading
 import time
 import uuid
 
+import pytest
+
 from tests.matrix.hosts import TOKEN, connect, open_session, room_notices
 from tests.matrix.proxy import ERROR_PAGE
 from tests.matrix.synapse import PASSWORD
