@@ -1,6 +1,8 @@
 """On a spare process, the real agents behave as on a new one."""
 
 import json
+import re
+import shutil
 
 import pytest
 
@@ -41,6 +43,26 @@ def test_settings_broken_under_a_spare_fail_as_on_a_cold_start(host, kind):
     }[kind]
     settings.write_text("{ broken")
     assert settings.name in error_of(host.try_start(kind), 502)["provider_message"]
+
+
+def test_skills_changed_under_a_codex_spare_reach_the_model(host, model_log):
+    """Listing skills would speed up the spare's `thread/start`, but Codex would keep that list."""
+
+    def add_skill(folder):
+        folder.mkdir(parents=True)
+        (folder / "SKILL.md").write_text(f"---\nname: {folder.name}\ndescription: Do it\n---\n")
+
+    own = host.root / "codex/skills"
+    add_skill(own / "planted-old")
+    host.session("codex").do("stop")
+    wait_for_spare(host)
+    shutil.rmtree(own / "planted-old")
+    add_skill(own / "planted-new")
+    add_skill(host.user_home / ".agents/skills/planted-shared")
+    session = host.session("codex")
+    assert on_a_spare(host, session.started)
+    session.ask("hello")
+    assert {*re.findall(r"planted-(\w+)", model_log.read_text())} == {"new", "shared"}
 
 
 def test_a_login_that_no_watched_file_shows_is_seen_by_the_next_restart(host):
