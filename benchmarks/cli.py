@@ -117,17 +117,20 @@ def search(host, words):
 
 def figures(host):
     yield "oysterun --help", timed(partial(run, host, "--help"))
-    yield "oysterun ls, into a pipe", timed(partial(run, host, "ls"))
-    yield "oysterun ls, at a terminal", timed(partial(at_a_terminal, host, "ls"))
+    yield "oysterun ls into a pipe", timed(partial(run, host, "ls"))
+    yield "oysterun ls at a terminal", timed(partial(at_a_terminal, host, "ls"))
     for what, words in SEARCHES.items():
         yield f"GET /sessions?q=, {what}", timed(partial(search, host, words))
-    yield "oysterun search, a word in every session", timed(partial(run, host, "search", WORDS[0]))
+    yield (
+        "oysterun search for a word in every session",
+        timed(partial(run, host, "search", WORDS[0])),
+    )
     for count in EXPORTS:
         argv = [sys.executable, "-S", "-c", PEAK_MEMORY, *host.command, "export", f"long-{count}"]
         began = time.perf_counter()
         peak = int(subprocess.check_output(argv, env=host.env))
         took = time.perf_counter() - began
-        yield f"oysterun export, {count:,} events", f"{took:.1f} s, {peak / 1e6:.1f} MB at most"
+        yield f"oysterun export of {count:,} events", f"{took:.1f} s, {peak / 1e6:.1f} MB at most"
 
 
 def main():
