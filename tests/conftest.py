@@ -18,8 +18,10 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
 )
 settings.load_profile("seeded")
-# A run in a shell's background ignores SIGINT, and its children would inherit that.
-signal.signal(signal.SIGINT, signal.default_int_handler)
+# A run in the background or under nohup ignores these. Children inherit that, but not a handler.
+for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+    if signal.getsignal(number) is signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 def scratch_hosts():

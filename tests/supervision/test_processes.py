@@ -14,10 +14,8 @@ from tests.conversation.promises import begin, check_at_rest, commands
 from tests.support import PATIENCE, wait_until
 from tests.support.processes import describe, is_alive
 
-# Whatever runs the tests may ignore SIGHUP, which a child would inherit.
 IN_TERMINAL = """
-import os, signal, sys
-signal.signal(signal.SIGHUP, signal.SIG_DFL)
+import os, sys
 os.login_tty(os.open(sys.argv[1], os.O_RDWR))
 os.execv(sys.argv[2], sys.argv[2:])
 """
