@@ -54,11 +54,12 @@ def test_under_the_limit_what_waits_is_joined_and_an_approval_goes_first(
         chatty.ask(f"TOOLS 1 THEN SAY answer {number}")
 
     urgent_room.say("RUN true")
-    wait_until(lambda: any(b"Approval" in request.body for request, _ in proxy.log), "a refusal")
-    proxy.heal()
+    # By the third, a message that had its turn before the approval came has been refused too.
+    wait_until(lambda: sum(b"Approval" in r.body for r, _ in proxy.log) >= 3, "three refusals")
+    sent = []  # As they arrive. The log has them as Synapse answers.
+    proxy.on("/send/", lambda request, forward: sent.append(request.body) or forward(request))
 
     chatty_room.wait_for("\nanswer 19")
-    sent = [r.body for r, status in proxy.log if "/send/" in r.path and status == 200]
     assert b"Approval needed" in sent[0]
     assert len(sent) <= 4
     answers = [line for line in chatty_room.text().split("\n") if line.startswith("answer")]
