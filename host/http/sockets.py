@@ -55,9 +55,7 @@ async def open_socket(
 
     With `optional`, a client that sent the header need not send that message.
     """
-    socket = web.WebSocketResponse(
-        compress=False, heartbeat=_PING, max_msg_size=_MESSAGE_LIMIT, timeout=0.5
-    )
+    socket = web.WebSocketResponse(compress=False, heartbeat=_PING, max_msg_size=_MESSAGE_LIMIT)
     if not socket.can_prepare(http):
         raise invalid(None, "This route takes only a WebSocket.")
     await socket.prepare(http)

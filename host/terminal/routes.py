@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 
 import msgspec
-from aiohttp import WSMessage, WSMsgType, web
+from aiohttp import WSCloseCode, WSMessage, WSMsgType, web
 
 from host.http.replies import decode
 from host.http.routing import HOST, Routes
@@ -44,9 +44,12 @@ async def terminal_socket(http: web.Request) -> web.StreamResponse:
         try:
             terminal = await _find_or_open(http.app, hello)
         except HostError as error:
-            await _refuse(ws, error)
+            code = await _refuse(ws, error)
         else:
-            await _converse(ws, terminal)
+            code = await _converse(ws, terminal)
+        # Only once nothing else is reading does aiohttp wait for the client's close. Otherwise a
+        # late ack would reset the connection, and the client would lose the last output.
+        await ws.close(code=code)
     return ws
 
 
@@ -68,21 +71,28 @@ async def _find_or_open(app: web.Application, hello: TerminalAuth) -> Terminal:
         ) from None
 
 
-async def _converse(ws: web.WebSocketResponse, terminal: Terminal) -> None:
+async def _converse(ws: web.WebSocketResponse, terminal: Terminal) -> int:
+    """Gives the code to close with."""
     viewer = terminal.attach()
-    sending = asyncio.create_task(_send_output(ws, terminal, viewer))
     try:
+        async with asyncio.TaskGroup() as group:
+            reading = group.create_task(_read_input(ws, terminal, viewer))
+            sending = group.create_task(_send_output(ws, terminal, viewer))
+            reading.add_done_callback(lambda _: sending.cancel())
+            sending.add_done_callback(lambda _: reading.cancel())
+    finally:
+        terminal.detach(viewer)
+    return WSCloseCode.OK if sending.cancelled() else sending.result()
+
+
+async def _read_input(ws: web.WebSocketResponse, terminal: Terminal, viewer: Viewer) -> None:
+    with suppress(ConnectionError):
         async for frame in ws:
             try:
                 if viewer is terminal.viewer:
                     _obey(frame, terminal, viewer)
             except HostError as error:
                 await _send(ws, TerminalError(error.body))
-        if viewer is not terminal.viewer:
-            await sending  # It is the one closing the socket.
-    finally:
-        terminal.detach(viewer)
-        sending.cancel()
 
 
 def _obey(frame: WSMessage, terminal: Terminal, viewer: Viewer) -> None:
@@ -96,22 +106,22 @@ def _obey(frame: WSMessage, terminal: Terminal, viewer: Viewer) -> None:
                 terminal.acknowledge(viewer, count)
 
 
-async def _send_output(ws: web.WebSocketResponse, terminal: Terminal, viewer: Viewer) -> None:
+async def _send_output(ws: web.WebSocketResponse, terminal: Terminal, viewer: Viewer) -> int:
     with suppress(ConnectionError):
         await _send(ws, TerminalAttached(terminal.id, viewer.replayed))
         while isinstance(news := await viewer.next(), bytes):
             await ws.send_bytes(news)
         if news == "taken_over":
             hint = "Attach again to take it back."
-            await _refuse(ws, HostError("conflict", "Another window has this terminal.", hint=hint))
-        else:
-            await _send(ws, TerminalExit(news))
-            await ws.close()
+            error = HostError("conflict", "Another window has this terminal.", hint=hint)
+            return await _refuse(ws, error)
+        await _send(ws, TerminalExit(news))
+    return WSCloseCode.OK
 
 
-async def _refuse(ws: web.WebSocketResponse, error: HostError) -> None:
+async def _refuse(ws: web.WebSocketResponse, error: HostError) -> int:
     await _send(ws, TerminalError(error.body))
-    await ws.close(code=4000 + error.status)
+    return 4000 + error.status
 
 
 async def _send(ws: web.WebSocketResponse, message: ToClient) -> None:
