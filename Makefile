@@ -9,7 +9,7 @@ WEB := host/app/web
 # Installing the package bundles the web app.
 INPUTS := pyproject.toml hatch_build.py \
 	$(shell find $(WEB) -name node_modules -prune -o -type f -print)
-WORKERS ?= 2
+WORKERS ?= 3
 
 .NOTPARALLEL:
 .PHONY: run demo test lint browser bench venv
