@@ -17,7 +17,9 @@ def before_call(context, case, **options):
         for name, value in fields.items():
             valid = isinstance(value, str) and 1 <= len(value) <= 200
             if valid and name in KNOWN and zlib.crc32(ascii(value).encode()) % 4:
-                # Deleting the session would end the other routes' use of it.
-                fields[name] = KNOWN["spare" if case.path == "/session/delete" else name]
+                fields[name] = KNOWN[name]
+        # Schemathesis also reuses ids from replies. The other routes still need this session.
+        if case.path == "/session/delete" and fields.get("session_id") == KNOWN["session_id"]:
+            fields["session_id"] = KNOWN["spare"]
         if isinstance(fields.get("text"), str):
             fields["text"] += "\n."  # A fake agent obeys the last line, and can run commands.
