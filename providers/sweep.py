@@ -41,7 +41,7 @@ def find(marker: str, known: Collection[psutil.Process] = ()) -> set[psutil.Proc
         pids = psutil.pids()
     for pid in pids:
         with suppress(*UNREADABLE):
-            # Session 0 holds the kernel's own threads.
+            # A runtime leads its own session. Session 0 is the kernel's, or a container's first.
             if pid not in ourselves and (session := os.getsid(pid)):
                 process = psutil.Process(pid)
                 everyone.append((process, session))

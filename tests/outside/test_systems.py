@@ -14,7 +14,8 @@ def test_a_process_that_cannot_be_read_does_not_stop_a_sweep(monkeypatch, tmp_pa
     marker, read = f"{tmp_path}:", psutil.Process.environ
     argv = [sys.executable, "-S", "-c", "print(flush=True); input()"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(argv, env=os.environ | {MARKER: marker}, **pipes) as ours:
+    env = os.environ | {MARKER: marker}
+    with subprocess.Popen(argv, env=env, start_new_session=True, **pipes) as ours:
         ours.stdout.readline()
 
         def environ(process):
