@@ -119,13 +119,19 @@ class Synapse:
         http = self._client(f"{self.url}/_matrix/client/v3", Authorization=f"Bearer {token}")
         return User(made["user_id"], token, http)
 
-    def administer(self, method, path, **body):
-        url = f"{self.url}/_synapse/admin/{path}"
-        return self.admin.http.request(method, url, json=body).raise_for_status().json()
+    def shut_down(self, room_id):
+        """The purge fails with 500 while a new database's background updates list the room."""
+        wait_until(
+            lambda: self._administer("DELETE", f"rooms/{room_id}", block=True).is_success,
+            "the room to be purged",
+        )
 
     def exempt(self, user):
         """Lift the rate limits for one account, as the admin of a homeserver can."""
-        self.administer("POST", f"v1/users/{user.id}/override_ratelimit")
+        self._administer("POST", f"users/{user.id}/override_ratelimit").raise_for_status()
+
+    def _administer(self, method, path, **body):
+        return self.admin.http.request(method, f"{self.url}/_synapse/admin/v1/{path}", json=body)
 
     def _client(self, url, **headers):
         options = {"timeout": PATIENCE, "trust_env": False, "verify": False}

@@ -147,7 +147,7 @@ def test_resume_proves_the_room_and_replaces_one_that_is_gone(host, synapse, own
     if fate == "left":
         account.http.post(f"/rooms/{room.id}/leave", json={}).raise_for_status()
     else:
-        synapse.administer("DELETE", f"v1/rooms/{room.id}", block=True)
+        synapse.shut_down(room.id)
     session.ask("meanwhile")
     wait_until(lambda: "no longer in" in room_notices(session), "the notice")
     restarted = session.do("restart")
