@@ -16,7 +16,7 @@ from sessions.events import Stored, UserMessage
 from sessions.faults import HostError
 from sessions.records import Announcement, SessionChanged, SessionInfo
 from sessions.store import history
-from sessions.store.database import PAGE, Database
+from sessions.store.database import Database
 from sessions.store.events import first_id
 from sessions.store.history import SessionRecord
 
@@ -104,15 +104,15 @@ class Journal:
 
     def _write(self, timelines: list["Timeline"]) -> None:
         size = sum([len(data) for timeline in timelines for _, _, data in timeline.events])
-        size += PAGE * len(timelines)
         count = sum([len(timeline.events) for timeline in timelines])
         if 0 < count <= _MOST_ROWS and all(map(Timeline.has_only_events, timelines)):
             # Each call into SQLite gives up the interpreter lock, and under load waits to get it
             # back. So the usual case is one statement.
             values = [value for timeline in timelines for row in timeline.rows() for value in row]
-            self._database.write_one(_INSERT + ", (?, ?, ?)" * (count - 1), values, size)
+            statement = _INSERT + ", (?, ?, ?)" * (count - 1)
+            self._database.write_one(statement, values, size, pages=len(timelines))
         elif timelines:
-            with self._database.transaction(size) as connection:
+            with self._database.transaction(size, pages=len(timelines)) as connection:
                 for timeline in timelines:
                     timeline.write(connection)
 

@@ -23,7 +23,7 @@ _CHECKPOINT_BYTES = 4 * 1024 * 1024
 # stream never happens by chance. At this size the writer does the last, short one itself.
 # The file is then reused: cutting it back and growing it again would stall the streams.
 _LOG_PAGES = 16 * 1024
-PAGE = 4096
+_PAGE = 4096
 _READER_PAUSES = (0.1, 1, 10, 60)  # A long read, such as a backup, keeps the log in use.
 
 
@@ -42,7 +42,7 @@ class Database:
             PRAGMA synchronous = NORMAL;
             PRAGMA secure_delete = ON;
             PRAGMA wal_autocheckpoint = {_LOG_PAGES};
-            PRAGMA journal_size_limit = {_LOG_PAGES * PAGE * 2};
+            PRAGMA journal_size_limit = {_LOG_PAGES * _PAGE * 2};
             """
         )
         schema.migrate(self.writer)
@@ -63,7 +63,7 @@ class Database:
             connection.close()
 
     @contextmanager
-    def transaction(self, size: int = 0) -> Iterator[sqlite3.Connection]:
+    def transaction(self, size: int = 0, pages: int = 1) -> Iterator[sqlite3.Connection]:
         """Survives the host's death once the block ends; a power cut, after `sync`."""
         try:
             self.writer.execute("BEGIN IMMEDIATE")
@@ -72,18 +72,19 @@ class Database:
         except sqlite3.Error as error:
             self._checkpoint_due.set()  # On a full disk, reusing the log may make room.
             raise unavailable(error) from None
-        self._count_written(size)
+        self._count_written(size, pages)
 
-    def write_one(self, statement: str, row: Sequence[Any], size: int) -> None:
+    def write_one(self, statement: str, row: Sequence[Any], size: int = 0, pages: int = 1) -> None:
         """A transaction of one statement, at a third of the cost."""
         try:
             self.writer.execute(statement, row)
         except sqlite3.Error as error:
             raise unavailable(error) from None
-        self._count_written(size)
+        self._count_written(size, pages)
 
-    def _count_written(self, size: int) -> None:
-        self._logged += size + PAGE
+    def _count_written(self, size: int, pages: int) -> None:
+        """A write logs its `size` new bytes, and whole each of the `pages` that it touches."""
+        self._logged += size + pages * _PAGE
         if self._logged > _CHECKPOINT_BYTES:
             self._checkpoint_due.set()
 

@@ -14,7 +14,7 @@ import trio
 
 from sessions.events import Stored
 from sessions.faults import HostError
-from sessions.store.database import PAGE, Database
+from sessions.store.database import Database
 from sessions.store.events import first_id, last_id, last_seq, read_page
 
 _PASSAGE = 8 * 1024  # Characters. Indexing that many holds the Trio thread for under 1 ms.
@@ -105,7 +105,7 @@ class Search:
         before = self._database.writer.total_changes
         pages = -_MERGE_PAGES if everything else _MERGE_PAGES
         statement = "INSERT INTO search (search, rank) VALUES ('merge', ?)"
-        self._database.write_one(statement, (pages,), _MERGE_PAGES * PAGE)
+        self._database.write_one(statement, (pages,), pages=_MERGE_PAGES)
         return self._database.writer.total_changes - before > 1
 
     async def settle(self) -> None:
