@@ -23,7 +23,7 @@ from host.context import Host
 from host.crossing import Crossing, open_crossing
 from host.feed import Feed
 from host.home import Home, SetupError, write_private
-from host.http.server import start_server
+from host.http.server import start_server, stop_server
 from host.site import make_providers, make_site
 from logs.startup import HostLog
 from providers.provider import Site
@@ -138,7 +138,7 @@ async def _main(parts: _Parts, stack: ExitStack, on_ready: Callable[[str], None]
                     partial(trio.to_thread.run_sync, on_ready, host.url, abandon_on_cancel=True)
                 )
                 await anext(received)
-                await crossing.to_asyncio(server.cleanup)  # First, so that no new work comes in.
+                await crossing.to_asyncio(stop_server, server)  # First, so no new work comes in.
                 await sessions.stop_all()  # Before Matrix goes, which gives up unfinished rooms.
                 nursery.cancel_scope.cancel()
 

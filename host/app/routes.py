@@ -21,10 +21,10 @@ from host.app.messages import (
     LoginLink,
 )
 from host.context import Host
+from host.http.connections import close_revoked
 from host.http.messages import Done, Nothing, SessionRef
 from host.http.replies import json_reply
 from host.http.routing import HOST, Routes
-from host.http.sockets import close_revoked
 
 
 async def _lifetime(app: web.Application) -> AsyncIterator[None]:
@@ -84,7 +84,7 @@ async def revoke_credential(http: web.Request, request: CredentialRef) -> web.St
     try:
         await http.app[CREDENTIALS].revoke(request.credential_id)
     finally:
-        await close_revoked(http.app)
+        close_revoked(http.app)
     return json_reply(Done())
 
 

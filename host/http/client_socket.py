@@ -6,7 +6,7 @@ from contextlib import aclosing, suppress
 from typing import Any
 
 import msgspec
-from aiohttp import WSMsgType, web
+from aiohttp import WSCloseCode, WSMsgType, web
 
 from host import __version__
 from host.context import Host
@@ -15,7 +15,7 @@ from host.http.following import HEARTBEAT, follow
 from host.http.messages import Seq
 from host.http.replies import decode, events_json
 from host.http.routing import HOST, Routes
-from host.http.sockets import open_socket
+from host.http.sockets import serve_socket
 from sessions.events import SessionEvent
 from sessions.faults import ErrorBody, HostError, invalid
 from sessions.records import Announcement, Name, SessionInfo
@@ -64,9 +64,12 @@ routes = Routes()
 @routes.raw("GET", "/ws", takes=FromClient, gives=ToClient, status=101, public=True)
 async def client_socket(http: web.Request) -> web.StreamResponse:
     """Every session's state, the stages of starts, and the events of subscribed sessions."""
-    async with open_socket(http, Auth, optional=True) as (socket, _):
+
+    async def converse(socket: web.WebSocketResponse, _: Auth) -> int:
         await _Client(http.app[HOST], socket).serve()
-    return socket
+        return WSCloseCode.OK
+
+    return await serve_socket(http, Auth, converse, optional=True)
 
 
 class _Client:

@@ -6,10 +6,10 @@ from contextlib import aclosing, suppress
 from aiohttp import web
 
 from host.http.access import bearer
+from host.http.connections import tracked
 from host.http.following import HEARTBEAT, follow
 from host.http.messages import Follow
 from host.http.routing import HOST, Routes
-from host.http.sockets import tracked
 from sessions.events import SessionEvent
 from sessions.faults import HostError, invalid
 
@@ -39,12 +39,9 @@ async def stream_events(http: web.Request, request: Follow) -> web.StreamRespons
                     frames = [_FRAME % (seq, kind.encode(), data) for seq, kind, data in batch]
                     await stream.write(b"".join(frames))
 
-    async def close(code: int) -> None:
-        relaying.cancel()
-
     relaying = asyncio.create_task(relay())
     try:
-        with tracked(http.app, bearer(http), close), suppress(ConnectionError):
+        async with tracked(http.app, bearer(http)):
             while not relaying.done():
                 await stream.write(b": heartbeat\n\n")
                 await asyncio.wait([relaying], timeout=HEARTBEAT)

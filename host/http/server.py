@@ -15,9 +15,9 @@ from host.context import Host
 from host.doctor import routes as doctor_routes
 from host.http import client_socket, event_stream, host_routes, openapi, session_routes
 from host.http.access import Gate, bearer, is_accepted, unauthorized
+from host.http.connections import OPEN, close_all
 from host.http.replies import BODY_LIMIT, error_reply, json_reply, read_request, too_large
 from host.http.routing import HOST, ROUTES, Route
-from host.http.sockets import OPEN, Refused, close_all
 from host.terminal import routes as terminal_routes
 from sessions.faults import HostError
 from sessions.jobs import as_host_error
@@ -47,13 +47,12 @@ _CORS = {
 
 async def start_server(host: Host, listener: socket.socket) -> web.AppRunner:
     app = web.Application(middlewares=[_guard], client_max_size=BODY_LIMIT + 1)
-    app[HOST], app[_GATE], app[OPEN] = host, Gate(host), {}
+    app[HOST], app[_GATE], app[OPEN] = host, Gate(host), set()
     app[ROUTES] = [route for table in TABLES for route in table]
     for route in app[ROUTES]:
         app.router.add_route(route.method, route.path, _handler(route))
     app.cleanup_ctx.extend(table.lifetime for table in TABLES if table.lifetime)
     app.on_response_prepare.append(_add_headers)
-    app.on_shutdown.append(close_all)
     logger.addFilter(_is_our_fault)
     runner = web.AppRunner(
         app,
@@ -66,6 +65,13 @@ async def start_server(host: Host, listener: socket.socket) -> web.AppRunner:
     await runner.setup()
     await web.SockSite(runner, listener).start()
     return runner
+
+
+async def stop_server(runner: web.AppRunner) -> None:
+    for site in runner.sites:
+        await site.stop()
+    await close_all(runner.app)  # Not in `on_shutdown`, by when aiohttp reads no client's answer.
+    await runner.cleanup()
 
 
 def _is_our_fault(record: logging.LogRecord) -> bool:
@@ -97,8 +103,6 @@ async def _guard(request: web.Request, handler: Handler) -> web.StreamResponse:
         if request.method == "OPTIONS" and "Access-Control-Request-Method" in request.headers:
             return web.Response(status=HTTPStatus.NO_CONTENT)
         return await handler(request)
-    except Refused as refusal:
-        return refusal.socket
     except web.HTTPNotFound:
         hint = "/openapi.json lists the routes."
         return error_reply(HostError("not_found", "There is no such route.", hint=hint))

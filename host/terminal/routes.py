@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from functools import partial
 
 import msgspec
 from aiohttp import WSCloseCode, WSMessage, WSMsgType, web
 
 from host.http.replies import decode
 from host.http.routing import HOST, Routes
-from host.http.sockets import open_socket
+from host.http.sockets import serve_socket
 from host.terminal.messages import (
     Control,
     FromClient,
@@ -40,17 +41,7 @@ routes = Routes(lifetime=_lifetime)
 @routes.raw("GET", "/terminal/ws", takes=FromClient, gives=ToClient, public=True, status=101)
 async def terminal_socket(http: web.Request) -> web.StreamResponse:
     """A WebSocket to the user's shell. Binary frames are keys one way, and output the other."""
-    async with open_socket(http, TerminalAuth) as (ws, hello):
-        try:
-            terminal = await _find_or_open(http.app, hello)
-        except HostError as error:
-            code = await _refuse(ws, error)
-        else:
-            code = await _converse(ws, terminal)
-        # Only once nothing else is reading does aiohttp wait for the client's close. Otherwise a
-        # late ack would reset the connection, and the client would lose the last output.
-        await ws.close(code=code)
-    return ws
+    return await serve_socket(http, TerminalAuth, partial(_converse, http.app))
 
 
 async def _find_or_open(app: web.Application, hello: TerminalAuth) -> Terminal:
@@ -71,8 +62,11 @@ async def _find_or_open(app: web.Application, hello: TerminalAuth) -> Terminal:
         ) from None
 
 
-async def _converse(ws: web.WebSocketResponse, terminal: Terminal) -> int:
-    """Gives the code to close with."""
+async def _converse(app: web.Application, ws: web.WebSocketResponse, hello: TerminalAuth) -> int:
+    try:
+        terminal = await _find_or_open(app, hello)
+    except HostError as error:
+        return await _refuse(ws, error)
     viewer = terminal.attach()
     try:
         async with asyncio.TaskGroup() as group:

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
+from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from tests.support import PATIENCE, error_of, ok, wait_until
@@ -133,3 +134,15 @@ def test_a_stop_cancels_a_restart_that_hangs(session, fake):
         assert session.do("stop")["state"] == "stopped"
         assert fake.alive() == []
         error_of(restart.result(), 409)
+
+
+def test_a_shutdown_tells_the_client_that_the_host_is_going_away(host):
+    host.start()
+    with connect(f"{host.url.replace('http', 'ws')}/ws", proxy=None) as socket:
+        client = Client(socket)
+        client.send("auth", token=host.token)
+        client.until("hello")
+        assert host.stop() == 0
+        with pytest.raises(ConnectionClosed) as closed:
+            client.until("hello")
+    assert closed.value.rcvd.code == 1001
