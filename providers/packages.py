@@ -78,7 +78,7 @@ class Package:
     def _download(self, draft: Path) -> None:
         npm = shutil.which("npm")
         if npm is None:
-            raise InstallError("npm is not on PATH. Install Node 20 or newer, then try again.")
+            raise InstallError("npm is not on PATH. Install Node 26 or newer, then try again.")
         shutil.rmtree(draft, ignore_errors=True)  # Left by an install that was killed.
         draft.mkdir(mode=0o700)
         flags = ["--ignore-scripts", "--include=optional", "--no-audit", "--no-fund"]
@@ -103,9 +103,9 @@ PACKAGES = {
     "claude": Package(
         "claude",
         "@agentclientprotocol/claude-agent-acp",
-        "0.117.1",
+        "0.119.2",
         binary="@anthropic-ai/claude-agent-sdk-*/claude",
         script="@agentclientprotocol/claude-agent-acp/dist/index.js",
     ),
-    "codex": Package("codex", "@openai/codex", "0.177.4", "@openai/codex-*/vendor/*/bin/codex"),
+    "codex": Package("codex", "@openai/codex", "0.182.0", "@openai/codex-*/vendor/*/bin/codex"),
 }
