@@ -1,7 +1,7 @@
-# Needs Python 3.11+, Node 20+ and make. Everything is set up on first use.
+# Needs Python 3.15+, Node 26+ and make. Everything is set up on first use.
 
-NEW_ENOUGH := import sys; sys.exit(sys.version_info < (3, 11))
-PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
+NEW_ENOUGH := import sys; sys.exit(sys.version_info < (3, 15))
+PYTHON ?= $(shell for python in python3 python3.15; do \
 	$$python -c '$(NEW_ENOUGH)' 2>/dev/null && echo $$python && break; done)
 VENV ?= .venv
 BIN := $(VENV)/bin
@@ -42,9 +42,9 @@ browser: $(VENV)/.installed-dev
 
 $(BIN)/pip:
 	@"$(PYTHON)" -c '$(NEW_ENOUGH)' 2>/dev/null \
-		|| { echo "Python 3.11 or newer is needed. Install it, or name it: make PYTHON=/path/to/python3"; exit 1; }
-	@node -e 'process.exit(+(parseInt(process.versions.node) < 20))' 2>/dev/null && command -v npm >/dev/null \
-		|| { echo "Node 20 or newer is needed on PATH, with npm. Install it: https://nodejs.org"; exit 1; }
+		|| { echo "Python 3.15 or newer is needed. Install it, or name it: make PYTHON=/path/to/python3"; exit 1; }
+	@node -e 'process.exit(+(parseInt(process.versions.node) < 26))' 2>/dev/null && command -v npm >/dev/null \
+		|| { echo "Node 26 or newer is needed on PATH, with npm. Install it: https://nodejs.org"; exit 1; }
 	"$(PYTHON)" -m venv $(VENV)
 
 # Its scripts hold its own path, so those of a copy would run the original's code.

@@ -9,11 +9,11 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 NO_NODE = (
-    "Building Oysterun's web app needs Node.js 20 or later, and `npm` is not on PATH. "
+    "Building Oysterun's web app needs Node.js 26 or later, and `npm` is not on PATH. "
     "Install Node.js (https://nodejs.org) and try again, or install a built wheel."
 )
 NPM_FAILED = (
-    "Could not bundle the web app: `npm {}` failed, as it says above. It needs Node.js 20 or "
+    "Could not bundle the web app: `npm {}` failed, as it says above. It needs Node.js 26 or "
     "later, its registry, and a cache that it can write (`npm_config_cache` moves that)."
 )
 

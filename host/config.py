@@ -3,7 +3,7 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, get_args
 from urllib.parse import urlsplit
 
 import msgspec
@@ -17,8 +17,6 @@ from providers.events import Mode
 from providers.kinds import BUILT_IN, KINDS
 from providers.settings import ProviderSettings, Word
 from sessions.records import Alias
-
-T = TypeVar("T")
 
 
 class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -90,7 +88,7 @@ def _parse(text: str) -> Config:
     return config
 
 
-def _convert(value: object, kind: type[T], prefix: str) -> T:
+def _convert[T](value: object, kind: type[T], prefix: str) -> T:
     try:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:

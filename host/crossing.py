@@ -8,12 +8,9 @@ import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
-from typing import Any, TypeVar, TypeVarTuple
+from typing import Any
 
 import trio
-
-T = TypeVar("T")
-Args = TypeVarTuple("Args")
 
 _READER_THREADS = 4
 
@@ -26,12 +23,12 @@ class Crossing:
         self._token = trio.lowlevel.current_trio_token()
         self._loop = loop
 
-    def call_soon(self, function: Callable[[*Args], object], *args: *Args) -> None:
+    def call_soon[*Args](self, function: Callable[[*Args], object], *args: *Args) -> None:
         """From Trio's thread, call a plain function on asyncio's."""
         with suppress(RuntimeError):  # The loop has closed, so nobody is waiting.
             self._loop.call_soon_threadsafe(function, *args)
 
-    async def to_trio(self, function: Callable[[*Args], Awaitable[T]], *args: *Args) -> T:
+    async def to_trio[*Args, T](self, function: Callable[[*Args], Awaitable[T]], *args: *Args) -> T:
         future: asyncio.Future[T] = self._loop.create_future()
         scope = trio.CancelScope()
 
@@ -52,7 +49,7 @@ class Crossing:
             self._token.run_sync_soon(scope.cancel)
             raise
 
-    async def to_asyncio(
+    async def to_asyncio[*Args, T](
         self, function: Callable[[*Args], Coroutine[Any, Any, T]], *args: *Args
     ) -> T:
         done = trio.Event()

@@ -71,7 +71,7 @@ class Announcements:
             del self._waiting[next(iter(self._waiting))]
         self._ready.set()
 
-    def __aiter__(self) -> "Announcements":
+    def __aiter__(self) -> Announcements:
         return self
 
     async def __anext__(self) -> list[Announcement]:

@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+lazy from dotenv.parser import parse_stream
+
 _STEPS: dict[int | None, str] = {
     **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), "Free some space"),
     **dict.fromkeys((errno.EACCES, errno.EPERM), "Check its owner and permissions"),
@@ -111,8 +113,6 @@ class Home:
 
 def _variables(text: str) -> dict[str, str]:
     """A line that would not mean what it does in a shell is refused, and never quoted back."""
-    from dotenv.parser import parse_stream
-
     variables = {}
     for name, value, (source, line), broken in parse_stream(io.StringIO(text)):
         where = f"line {line + source[: -len(source.lstrip())].count(chr(10))}"

@@ -31,11 +31,14 @@ from sessions.manager import open_sessions
 from sessions.rooms import LocalRooms, Rooms
 from sessions.services import Policy
 from sessions.store.store import Store
+lazy from host.matrix.bridge import Bridge
+lazy from host.matrix.token import read_token
+lazy from host.notifications import webhook
 
 logger = logging.getLogger(__name__)
 
 # A task that runs on asyncio for the host's life.
-Companion = Callable[[Host], Coroutine[Any, Any, None]]
+type Companion = Callable[[Host], Coroutine[Any, Any, None]]
 
 _OPEN_FILES = 10_240  # The most that macOS grants.
 _COMPANION_PAUSE = 5
@@ -148,16 +151,11 @@ def _optional_parts(parts: _Parts, crossing: Crossing) -> tuple[Rooms, list[Comp
     rooms: Rooms = LocalRooms()
     companions: list[Companion] = []
     if settings := parts.config.matrix:
-        from host.matrix.bridge import Bridge
-        from host.matrix.token import read_token
-
         token = read_token(settings, parts.home, parts.environment)
         parts.site.redact.learn([token])
         rooms = bridge = Bridge(settings, token, parts.store, crossing)
         companions.append(bridge.run)
     if parts.config.notifications:
-        from host.notifications import webhook
-
         companions.append(webhook.run)
     return rooms, companions
 

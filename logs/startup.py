@@ -40,7 +40,7 @@ class PathSummary(msgspec.Struct, frozen=True):
     first: list[str]
 
     @classmethod
-    def of(cls, path: str) -> "PathSummary":
+    def of(cls, path: str) -> PathSummary:
         entries = [entry for entry in path.split(os.pathsep) if entry]
         return cls(len(entries), entries[: min(3, len(entries) - 1)])
 

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol
 
 import msgspec
 import trio
@@ -28,9 +28,7 @@ from providers.framing import Message
 from providers.offer import Choices, Conversation, Offer, Prompt
 from providers.rpc import Connection
 from providers.stages import Stages
-
-if TYPE_CHECKING:
-    from providers.provider import Provider
+lazy from providers.provider import Provider
 
 logger = logging.getLogger(__name__)
 
@@ -80,7 +78,7 @@ class Agent(ABC):
 
     turn_keeps_its_mode: ClassVar[bool] = False  # Whether a new mode covers only later turns.
 
-    def __init__(self, provider: "Provider") -> None:
+    def __init__(self, provider: Provider) -> None:
         self.provider = provider
         self.wire = Connection(self, provider.site.redact, provider.settings.ready_timeout)
         self.can_resume = True

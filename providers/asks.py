@@ -78,5 +78,5 @@ def _choices(field: dict[str, Any]) -> dict[str, tuple[Any, str | None]]:
 def _typed(text: str, field: dict[str, Any]) -> Any:
     try:
         return {"integer": int, "number": float}[field["type"]](text)
-    except (KeyError, ValueError, TypeError):
+    except KeyError, ValueError, TypeError:
         return text

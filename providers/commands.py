@@ -17,7 +17,7 @@ class Launch:
     argv: list[str]
     env: dict[str, str]
 
-    def plus(self, *arguments: str) -> "Launch":
+    def plus(self, *arguments: str) -> Launch:
         return Launch([*self.argv, *arguments], self.env)
 
     def __str__(self) -> str:

@@ -33,7 +33,7 @@ class ProviderError(Exception):
     def signal(self) -> str | None:
         return signal_name(-self.returncode) if self.returncode and self.returncode < 0 else None
 
-    def copy(self, **changes: Any) -> "ProviderError":
+    def copy(self, **changes: Any) -> ProviderError:
         """Always a plain one: a subclass may be made from other arguments."""
         values = {field.name: getattr(self, field.name) for field in fields(ProviderError)}
         return ProviderError(**values | changes)

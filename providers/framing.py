@@ -51,7 +51,7 @@ class Framer:
         for line in lines:
             try:
                 message: Message | None = _decode(line)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 message = self._salvage(bytes(line))
             if message is None:
                 continue
@@ -76,7 +76,7 @@ class Framer:
             loose = json.loads(line[start.start() :].decode(errors="replace"))
             mended = _SURROGATE.sub("\ufffd", json.dumps(loose, ensure_ascii=False))
             return _decode(mended)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             self._noise(b"[a broken message of %d bytes]\n" % len(line))
             return None
 

@@ -1,12 +1,9 @@
 """The kinds of provider. A new kind is a subpackage and one line here."""
 
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
 
 from providers.settings import ProviderSettings
-
-if TYPE_CHECKING:
-    from providers.provider import Provider, Site
+lazy from providers.provider import Provider, Site
 
 # By name, so that reading the config file imports none of them.
 KINDS = {
@@ -17,6 +14,6 @@ KINDS = {
 BUILT_IN = ("claude", "codex")
 
 
-def make_provider(name: str, settings: ProviderSettings, site: "Site") -> "Provider":
+def make_provider(name: str, settings: ProviderSettings, site: Site) -> Provider:
     kind: type[Provider] = resolve_name(KINDS[settings.kind or name])
     return kind(name, settings, site)

@@ -27,12 +27,12 @@ class Choices(msgspec.Struct, frozen=True):
     effort: str | None = None
     mode: Mode | None = None
 
-    def updated(self, newer: "Choices") -> "Choices":
+    def updated(self, newer: Choices) -> Choices:
         return Choices(
             newer.model or self.model, newer.effort or self.effort, newer.mode or self.mode
         )
 
-    def following_effort(self, reported: str | None) -> "Choices":
+    def following_effort(self, reported: str | None) -> Choices:
         """A chosen effort gives way to the agent's, as when another model does not have it."""
         return Choices(self.model, self.effort and reported, self.mode)
 

@@ -5,7 +5,7 @@ import logging
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import msgspec
 import trio
@@ -19,7 +19,6 @@ from providers.errors import ProviderError, signal_name
 from providers.framing import LINE_LIMIT, Framer, LineTooLong, Message
 from providers.launcher import Launcher
 
-T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 _WRITE_SIZE = 64 * 1024
@@ -126,7 +125,7 @@ class Connection:
         if self.ended.is_set() and not condition():
             raise self.error()
 
-    async def pages(self, method: str, params: Any, key: str, shape: type[T]) -> list[T]:
+    async def pages[T](self, method: str, params: Any, key: str, shape: type[T]) -> list[T]:
         """Call a list method to its end. An entry of another shape is left out."""
         entries: list[T] = []
         while True:
@@ -138,7 +137,7 @@ class Connection:
                 return entries
             params = {**params, "cursor": page["nextCursor"]}
 
-    async def call(self, method: str, params: Any, shape: type[T]) -> T:
+    async def call[T](self, method: str, params: Any, shape: type[T]) -> T:
         """Send a request, and return as much of its result as `shape` asks for."""
         await trio.lowlevel.checkpoint_if_cancelled()
         request_id = self.post(method, params)

@@ -9,7 +9,7 @@ def read_table(path: Path, parse: Callable[[str], Any]) -> dict[str, Any]:
     """A missing or broken file counts as empty: reporting it is the agent's business."""
     try:
         table = parse(path.read_text("utf-8-sig")) if path.is_file() else None
-    except (OSError, ValueError, RecursionError):
+    except OSError, ValueError, RecursionError:
         return {}
     return table if isinstance(table, dict) else {}
 

@@ -1,20 +1,15 @@
 """Changing a session's model, effort and mode, so that the change survives a restart."""
 
-from typing import TYPE_CHECKING
-
 from providers.errors import ProviderError
 from providers.offer import Choices
 from providers.stages import Stages
 from sessions.faults import HostError
-
-if TYPE_CHECKING:
-    from sessions.session import Session
-
+lazy from sessions.session import Session
 
 _WIDTH = {"plan": 0, "ask": 1, "accept_edits": 2, "full_access": 3}
 
 
-async def choose(session: "Session", choices: Choices) -> None:
+async def choose(session: Session, choices: Choices) -> None:
     """When this returns, nothing more runs under a wider mode than the one chosen."""
     await _apply(session, choices)
     turn = session.turn
@@ -28,7 +23,7 @@ async def choose(session: "Session", choices: Choices) -> None:
             session.notify("mode", "This agent takes the new mode from its next turn on.")
 
 
-async def _apply(session: "Session", choices: Choices) -> None:
+async def _apply(session: Session, choices: Choices) -> None:
     services, lifecycle = session.services, session.lifecycle
     async with lifecycle.lock:
         services.check_storage()  # On a full disk, refuse before the agent is changed.

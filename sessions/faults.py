@@ -188,7 +188,7 @@ class HostError(Exception):
         )
 
     @classmethod
-    def from_provider(cls, error: ProviderError, provider: str, **details: Any) -> "HostError":
+    def from_provider(cls, error: ProviderError, provider: str, **details: Any) -> HostError:
         """`error` must already be redacted."""
         return cls(
             error.code,

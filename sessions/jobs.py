@@ -2,17 +2,15 @@
 
 import logging
 from collections.abc import Awaitable, Callable
-from typing import Generic, TypeVar
 
 import trio
 
 from sessions.faults import HostError
 
-T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 
-class Job(Generic[T]):
+class Job[T]:
     """Runs in a shared nursery, which its failure never cancels. Many may await its result."""
 
     def __init__(self, nursery: trio.Nursery, work: Callable[[], Awaitable[T]]) -> None:

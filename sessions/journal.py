@@ -55,12 +55,12 @@ class Journal:
         for listener in self.listeners:
             listener(announcement)
 
-    def note(self, timeline: "Timeline") -> None:
+    def note(self, timeline: Timeline) -> None:
         if not self._unsaved:
             self._writer.unpark()
         self._unsaved[timeline] = None
 
-    def drop(self, timeline: "Timeline") -> None:
+    def drop(self, timeline: Timeline) -> None:
         self._unsaved.pop(timeline, None)
 
     async def keep_writing(self) -> None:
@@ -102,7 +102,7 @@ class Journal:
             if changed:
                 self.announce(SessionChanged(timeline.snapshot()))
 
-    def _write(self, timelines: list["Timeline"]) -> None:
+    def _write(self, timelines: list[Timeline]) -> None:
         size = sum([len(data) for timeline in timelines for _, _, data in timeline.events])
         count = sum([len(timeline.events) for timeline in timelines])
         if 0 < count <= _MOST_ROWS and all(map(Timeline.has_only_events, timelines)):

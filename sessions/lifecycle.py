@@ -1,7 +1,6 @@
 """A session's process: at most one at a time, watched for as long as it lives."""
 
 import math
-from typing import TYPE_CHECKING
 
 import trio
 
@@ -17,15 +16,13 @@ from sessions.jobs import Job
 from sessions.offers import remember_offer
 from sessions.pipeline import Runtime
 from sessions.records import Candidate, TraceAttempt
-
-if TYPE_CHECKING:
-    from sessions.session import Session
+lazy from sessions.session import Session
 
 
 class Lifecycle:
     """Whoever starts a process, or needs none to be started meanwhile, holds `lock`."""
 
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: Session) -> None:
         self.lock = trio.StrictFIFOLock()
         self.runtime: Runtime | None = None
         self.starting = False

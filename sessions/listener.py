@@ -1,20 +1,16 @@
 """What an agent says, on its way into its session."""
 
-from typing import TYPE_CHECKING
-
 from providers.agent import Agent
 from providers.asks import Ask
 from providers.errors import ProviderError
 from providers.events import AgentEvent, is_output
 from providers.offer import Choices
 from sessions.offers import remember_offer
-
-if TYPE_CHECKING:
-    from sessions.session import Session
+lazy from sessions.session import Session
 
 
 class SessionListener:
-    def __init__(self, session: "Session", agent: Agent) -> None:
+    def __init__(self, session: Session, agent: Agent) -> None:
         self._session = session
         self._agent = agent
         self._journal = session.services.journal

@@ -1,7 +1,6 @@
 """One message's turn: from getting an agent to exactly one `turn_end`."""
 
 import uuid
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 import trio
@@ -15,15 +14,13 @@ from sessions.events import Error, State, TurnEnd, TurnStatus
 from sessions.faults import FAULTS, ErrorBody, HostError
 from sessions.jobs import as_host_error
 from sessions.records import Trace, TraceAttempt
-
-if TYPE_CHECKING:
-    from sessions.session import Session
+lazy from sessions.session import Session
 
 INTERRUPT_GRACE = 5  # Then the agent's process is ended, which leaves the session resumable.
 
 
 class Turn:
-    def __init__(self, session: "Session", message_id: str) -> None:
+    def __init__(self, session: Session, message_id: str) -> None:
         self.message_id = message_id
         self.agent: Agent | None = None  # While it has the prompt.
         self.mode: Mode | None = None  # The agent's, when it got the prompt.

@@ -26,5 +26,5 @@ def _is_choice(entry: os.DirEntry[str]) -> bool:
     try:
         entry.name.encode()  # JSON cannot carry a name that is not UTF-8, so no start could use it.
         return entry.is_dir()
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         return False

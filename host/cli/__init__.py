@@ -8,6 +8,7 @@ from contextlib import suppress
 from importlib import import_module
 from io import TextIOWrapper
 from typing import Any
+lazy from difflib import get_close_matches
 
 import click
 
@@ -76,8 +77,6 @@ class _Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] not in _MODULES and not ctx.resilient_parsing:
-            from difflib import get_close_matches
-
             for meant in get_close_matches(args[0], _MODULES, n=1):
                 ctx.fail(f"No such command {args[0]!r}. Did you mean {meant!r}?")
         return super().resolve_command(ctx, args)

@@ -1,12 +1,16 @@
 """Commands about the agents themselves: installing them, logging in, listing them."""
 
 import os
+lazy import subprocess
 
 import click
 
 from host.cli.base import Failure, config, example, json_option, provider_named
 from host.cli.client import Client
 from host.cli.output import busy, print_json, print_table, remark, say
+lazy from providers.errors import ProviderError
+lazy from providers.packages import PACKAGES, InstallError
+lazy from sessions.faults import HostError
 
 
 @click.command(epilog=example("oysterun install", "oysterun install codex"))
@@ -15,8 +19,6 @@ from host.cli.output import busy, print_json, print_table, remark, say
 )
 def install(names: tuple[str, ...]) -> None:
     """Download the pinned agent packages (both by default) into packages_dir. Needs npm."""
-    from providers.packages import PACKAGES, InstallError
-
     folder = config().packages
     for name in names or PACKAGES:
         package = PACKAGES[name]
@@ -42,11 +44,6 @@ def login(provider: str, arguments: tuple[str, ...]) -> None:
 
     ARGUMENTS are passed on to it.
     """
-    import subprocess
-
-    from providers.errors import ProviderError
-    from sessions.faults import HostError
-
     chosen = provider_named(provider)
     if os.environ.get("OYSTERUN_URL") and Client.find().remote:
         remark("This logs in on this machine, not on the host at OYSTERUN_URL.", "yellow")

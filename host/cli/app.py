@@ -3,8 +3,10 @@
 import os
 import sys
 from urllib.parse import urlsplit
+lazy import webbrowser
 
 import click
+lazy import segno
 
 from host.cli.arguments import by_prefix
 from host.cli.base import Failure, Misuse, example, json_option
@@ -23,8 +25,6 @@ def open_app(qr: bool, no_browser: bool) -> None:
     parts = urlsplit(code["url"])
     link = f"{client.url}{parts.path}#{parts.fragment}"
     if qr:
-        import segno
-
         if not (link := code["public_url"]):
             raise Failure("A phone cannot reach this host. Set public_url in its config file.")
         segno.make(link, micro=False).terminal(compact=True, border=2)
@@ -33,8 +33,6 @@ def open_app(qr: bool, no_browser: bool) -> None:
     # With no desktop, `webbrowser` would fill the terminal with a text browser and use the link up.
     desktop = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & {*os.environ}
     if desktop and not (qr or no_browser):
-        import webbrowser
-
         webbrowser.open(link)
 
 

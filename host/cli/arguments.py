@@ -1,7 +1,7 @@
 """Arguments and options that several session commands take."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 from click.shell_completion import CompletionItem
@@ -10,7 +10,6 @@ from host.cli.base import Failure
 from host.cli.client import Client, Json
 from host.cli.output import one_line
 
-F = TypeVar("F", bound=Callable[..., Any])
 MODES = ("ask", "accept_edits", "plan", "full_access")
 
 
@@ -34,14 +33,14 @@ def _complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[Co
 session_argument = click.argument("ref", metavar="SESSION", shell_complete=_complete)
 
 
-def sessions_argument(*, required: bool = True) -> Callable[[F], F]:
+def sessions_argument[F: Callable[..., Any]](*, required: bool = True) -> Callable[[F], F]:
     metavar = "SESSION..." if required else "[SESSION]..."
     return click.argument(
         "refs", nargs=-1, required=required, metavar=metavar, shell_complete=_complete
     )
 
 
-def choice_options(command: F) -> F:
+def choice_options[F: Callable[..., Any]](command: F) -> F:
     """What can be chosen at a start, and changed later."""
     for option in (
         click.option("--mode", type=click.Choice(MODES), help="What it may do without asking."),

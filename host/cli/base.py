@@ -1,17 +1,15 @@
 """What every command shares: common options, help examples and the way to fail."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 from host.home import Home, locate
+lazy from host.config import Config, load_config
+lazy from host.site import make_providers
+lazy from logs.redaction import strip_escapes
+lazy from providers.provider import Provider
 
-if TYPE_CHECKING:
-    from host.config import Config
-    from providers.provider import Provider
-
-C = TypeVar("C", bound=click.Command)
 _CONFIG_KEY = "oysterun.config"
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -21,8 +19,6 @@ class Failure(click.ClickException):
     """Ends the command with exit code 1. The message says what is wrong, then the next step."""
 
     def format_message(self) -> str:
-        from logs.redaction import strip_escapes
-
         return strip_escapes(self.message)
 
 
@@ -37,7 +33,7 @@ def example(*lines: str) -> str:
     return "\n  ".join(("\b\nExamples:" if len(lines) > 1 else "\b\nExample:", *lines))
 
 
-def add_config_option(command: C) -> C:
+def add_config_option[C: click.Command](command: C) -> C:
     """Let a command, and all below it, take `--config`."""
     if not any("--config" in parameter.opts for parameter in command.params):
         click.option(
@@ -66,16 +62,12 @@ def config_path() -> Path | None:
     return path and locate(path)
 
 
-def config() -> "Config":
-    from host.config import load_config
-
+def config() -> Config:
     return load_config(Home(), config_path())
 
 
-def provider_named(name: str) -> "Provider":
+def provider_named(name: str) -> Provider:
     """For a command that runs an agent by itself, with no host."""
-    from host.site import make_providers
-
     known = make_providers(config(), Home())
     if name not in known:
         raise Failure(f"There is no provider {name!r}. Use one of: {', '.join(known)}.")

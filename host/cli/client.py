@@ -74,7 +74,7 @@ class Client:
         self._version = __version__
 
     @classmethod
-    def find(cls) -> "Client":
+    def find(cls) -> Client:
         """The host that OYSTERUN_URL names, or else the one that serves the home."""
         token = os.environ.get("OYSTERUN_TOKEN", "").strip()
         url = os.environ.get("OYSTERUN_URL", "").strip()
@@ -93,7 +93,7 @@ class Client:
         return cls(url, _usable(token), remote=True)
 
     @classmethod
-    def local(cls, token: str = "") -> "Client":
+    def local(cls, token: str = "") -> Client:
         home = Home()
         if not (url := home.running_url()):
             raise Unreachable(f"No host is running in {home.path}. Start one: oysterun serve")

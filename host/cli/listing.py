@@ -8,6 +8,7 @@ from host.cli.arguments import session_argument
 from host.cli.base import example, json_option
 from host.cli.client import Client, Json
 from host.cli.output import age, folder, one_line, print_json, print_table, remark, say, short
+lazy from host.cli.forms import form_for
 
 _PAGE = 1000
 _limit_option = click.option(
@@ -63,8 +64,6 @@ def search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
 @json_option
 def status(ref: str, as_json: bool) -> None:
     """Show a session, the models and modes that it offers, and what it is waiting for."""
-    from host.cli.forms import form_for
-
     client = Client.find()
     session = client.session(ref)
     offer = client.get("/session/offer", session_id=session["session_id"])

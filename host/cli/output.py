@@ -11,14 +11,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
+lazy from rich.cells import cell_len, set_cell_size
+lazy from rich.console import Console
+lazy from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+lazy from rich.table import Table
+lazy from rich.text import Text
 
 from logs.redaction import strip_escapes
-
-if TYPE_CHECKING:
-    from rich.console import Console
 
 _SHORT_ID = 8
 # The colour of a table cell that holds just this word.
@@ -54,10 +55,8 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2))
 
 
-def console(*, stderr: bool = False) -> "Console":
+def console(*, stderr: bool = False) -> Console:
     """One that takes strings as text, never as markup."""
-    from rich.console import Console
-
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
@@ -67,7 +66,6 @@ def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     if not sys.stdout.isatty():
         click.echo("".join("\t".join(row) + "\n" for row in cleaned), nl=False)
         return
-    from rich.cells import cell_len, set_cell_size
 
     lines = [[heading.upper() for heading in headings], *cleaned]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
@@ -85,9 +83,6 @@ def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
 
 
 def _print_folded(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    from rich.table import Table
-    from rich.text import Text
-
     table = Table(box=None, pad_edge=False)
     for heading in headings:
         # An id has to be copied, so the other columns give way.
@@ -108,7 +103,6 @@ def busy(doing: str, *, quiet: bool = False) -> Iterator[Callable[[str], None]]:
             remark(f"{doing} ...")
         yield lambda label: None
         return
-    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
     with Progress(*columns, console=console(stderr=True), transient=True) as progress:

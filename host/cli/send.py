@@ -76,7 +76,7 @@ def send(
         if session["state"] in ("working", "waiting") and not steer:
             remark("Queued behind the running turn.")
         status = turn.follow(accepted["seq"])
-    except (KeyboardInterrupt, click.Abort):
+    except KeyboardInterrupt, click.Abort:
         status = turn.cancel()
     sys.exit(0 if status == "completed" else 1)
 

@@ -2,31 +2,30 @@
 
 import os
 import sys
+lazy import subprocess
 
 import click
 
 from host.cli.base import config_path, example
 from host.home import Home
+lazy from host.serve import serve as run_host
 
 
 @click.command(epilog=example("oysterun serve --open"))
 @click.option("--open", "open_app", is_flag=True, help="Open the app once the host listens.")
 def serve(open_app: bool) -> None:
     """Run the host in the foreground, until Ctrl-C."""
-    from host.serve import serve
 
     def on_ready(url: str) -> None:
         click.echo(f"Oysterun Host is listening on {url}")
         if open_app:
             _open_app()
 
-    serve(Home(), config_path(), on_ready)
+    run_host(Home(), config_path(), on_ready)
 
 
 def _open_app() -> None:
     """In a child, so that the host never loads the client's libraries."""
-    import subprocess
-
     # The link is for this host, even in a shell that points its commands at another.
     remote = ("OYSTERUN_URL", "OYSTERUN_TOKEN")
     environment = {name: value for name, value in os.environ.items() if name not in remote}

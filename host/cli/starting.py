@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
@@ -9,18 +10,20 @@ from uuid import uuid4
 
 import click
 
-from host.cli.arguments import F, by_prefix, choice_options, sessions_argument
+from host.cli.arguments import by_prefix, choice_options, sessions_argument
 from host.cli.base import Failure, Misuse, example, json_option
 from host.cli.client import Client, Json, Refused
 from host.cli.control import resolve_all
 from host.cli.listing import list_sessions
 from host.cli.output import age, busy, folder, print_json, print_table, remark, say, title
 from host.home import locate
+lazy from host.cli.attach import need_terminal, run_chat
+lazy from host.cli.stages import post_with_stages
 
 _AT_ONCE = 4
 
 
-def _start_options(command: F) -> F:
+def _start_options[F: Callable[..., Any]](command: F) -> F:
     for option in (
         json_option,
         click.option("-a", "--attach", is_flag=True, help="Then chat with it."),
@@ -133,8 +136,6 @@ def restart(refs: tuple[str, ...], everything: bool, fresh: bool, as_json: bool)
 
 def _start(client: Client, *, attach: bool, as_json: bool, **fields: Any) -> None:
     if attach:
-        from host.cli.attach import need_terminal, run_chat
-
         need_terminal()
     fields["request_id"] = fields["request_id"] or uuid4().hex
     try:
@@ -156,7 +157,6 @@ def _post(client: Client, route: str, fields: Json, key: str, as_json: bool) -> 
         if as_json:
             print_json(result := client.post(route, **fields))
             return result
-        from host.cli.stages import post_with_stages
 
         return post_with_stages(client, route, fields, key)
     except Refused as refusal:

@@ -3,16 +3,24 @@
 import json
 import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING
+lazy import ctypes.util
 
 import click
+lazy import msgspec
+lazy import trio
+lazy from rich.table import Table
+lazy from rich.text import Text
 
 from host.cli.base import Misuse, config_path, example, provider_named
 from host.cli.output import COLOURS, busy, console, print_json, remark, say
 from host.home import Home, is_absent
-
-if TYPE_CHECKING:
-    from host.doctor.report import Report
+lazy from host.doctor import probe as probing
+lazy from host.doctor.conformance import run_kit
+lazy from host.doctor.logfile import parse, read_lines, readable
+lazy from host.doctor.passive import examine_shell
+lazy from host.doctor.remote import ask_host
+lazy from host.doctor.report import Report
+lazy from host.doctor.traces import read_trace, summarise
 
 
 @click.command(epilog=example("oysterun doctor", "oysterun doctor --probe --host > report.json"))
@@ -25,18 +33,12 @@ def doctor(probe: bool, ask: bool) -> None:
     JSON on stdout, and the exit code is 1 if a check fails.
     """
     _import_trio_passively()
-    from host.doctor.passive import examine_shell
-    from host.doctor.report import Report
 
     found = examine_shell(Home(), config_path())
     checks = found.checks
     if ask:
-        from host.doctor.remote import ask_host
-
         checks = ask_host(found)
     if probe:
-        from host.doctor import probe as probing
-
         with busy("Probing", quiet=True):
             checks = [*checks, *probing.probe(found)]
     _deliver(Report.of(checks, found.redact))
@@ -51,11 +53,6 @@ def conformance(provider: str, turns: bool, long_prompt: str | None) -> None:
 
     The report has the shape of doctor's, and the exit code is 1 if a check fails.
     """
-    import trio
-
-    from host.doctor.conformance import run_kit
-    from host.doctor.report import Report
-
     if long_prompt and not turns:
         raise Misuse("--long-prompt needs --turns.")
     chosen = provider_named(provider)
@@ -76,8 +73,6 @@ def debug(trace_id: str) -> None:
 
     TRACE_ID is from an error, or the beginning of one as `logs` shows it. No host need be running.
     """
-    from host.doctor.traces import read_trace, summarise
-
     trace = read_trace(Home().database, trace_id)
     print_json(trace)
     remark(summarise(trace))  # Last, so that at a terminal it is what stays in view.
@@ -94,8 +89,6 @@ def debug(trace_id: str) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print each startup record as a JSON line.")
 def logs(follow: bool, lines: int, grep: str, as_json: bool) -> None:
     """Show the startup log and the host's warnings, oldest first, across rotations."""
-    from host.doctor.logfile import parse, read_lines, readable
-
     path = Home().log
     if is_absent(path):
         remark(f"There is no log at {path} yet.")
@@ -110,8 +103,6 @@ def logs(follow: bool, lines: int, grep: str, as_json: bool) -> None:
 
 def _import_trio_passively() -> None:
     """The providers import Trio, which would run `ldconfig` to learn how to name its threads."""
-    import ctypes.util
-
     find_library, ctypes.util.find_library = ctypes.util.find_library, lambda name: None
     try:
         import trio  # noqa: F401
@@ -119,9 +110,7 @@ def _import_trio_passively() -> None:
         ctypes.util.find_library = find_library
 
 
-def _deliver(report: "Report") -> None:
-    import msgspec
-
+def _deliver(report: Report) -> None:
     print_json(msgspec.to_builtins(report))
     if sys.stderr.isatty():
         _summarise(report)
@@ -129,10 +118,7 @@ def _deliver(report: "Report") -> None:
         raise click.exceptions.Exit(1)
 
 
-def _summarise(report: "Report") -> None:
-    from rich.table import Table
-    from rich.text import Text
-
+def _summarise(report: Report) -> None:
     table = Table.grid(padding=(0, 2))
     table.add_column(no_wrap=True)
     table.add_column(overflow="fold")

@@ -3,7 +3,6 @@
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from host.config import Config, load_config
 from host.doctor.agents import RESTART, check_agents
@@ -16,9 +15,7 @@ from host.matrix.token import read_token
 from host.site import make_providers, make_site
 from logs.redaction import Redactor
 from providers.provider import Provider
-
-if TYPE_CHECKING:
-    from host.context import Host
+lazy from host.context import Host
 
 _REPAIR = "Correct the file: no host can start with it."
 
@@ -55,7 +52,7 @@ def examine_shell(home: Home, config_path: Path | None) -> Examination:
     return _complete(found, home)
 
 
-def examine_host(host: "Host") -> Examination:
+def examine_host(host: Host) -> Examination:
     """The files are read again, to tell whether the host is behind them."""
     home = host.home
     config, config_check = _read_config(home, host.config_path)

@@ -7,6 +7,7 @@ from host.doctor.report import Report
 from host.doctor.surroundings import Surroundings
 from host.http.messages import Nothing
 from host.http.routing import Routes
+lazy from host.doctor.passive import examine_host
 
 routes = Routes()
 
@@ -14,8 +15,6 @@ routes = Routes()
 @routes.json("GET", "/doctor")
 async def doctor(host: Host, request: Nothing) -> Report:
     """The passive checks of `oysterun doctor`, in the host's own environment."""
-    from host.doctor.passive import examine_host
-
     found = await trio.to_thread.run_sync(examine_host, host)
     return Report.of(found.checks, found.redact)
 

@@ -53,7 +53,7 @@ def read_trace(database: Path, ref: str) -> Json:
         raise Failure(f"Several traces in {database} begin with {ref!r}. Give more of the id.")
     try:
         return {"trace_id": trace_id, "attempts": [], **json.loads(data)}
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise Failure(f"The trace {trace_id} in {database} is damaged.") from None
 
 

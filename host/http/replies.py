@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar, cast, get_args
+from typing import Any, cast, get_args
 
 import msgspec
 from aiohttp import web
@@ -11,8 +11,6 @@ from host.http.messages import ErrorReply
 from providers.events import Decision, Mode
 from sessions.events import SessionEvent
 from sessions.faults import HostError, invalid
-
-T = TypeVar("T")
 
 BODY_LIMIT = 32 * 1024 * 1024
 _CHOICES: dict[str | None, Any] = {"mode": Mode, "decision": Decision}
@@ -43,7 +41,7 @@ def too_large() -> HostError:
     return HostError("too_large", f"The request is larger than {BODY_LIMIT >> 20} MiB.")
 
 
-async def read_request(http: web.Request, shape: type[T]) -> T:
+async def read_request[T](http: web.Request, shape: type[T]) -> T:
     if http.method == "GET":
         return _checked(lambda: msgspec.convert(dict(http.query), shape, strict=False))
     if (http.content_length or 0) > BODY_LIMIT:
@@ -60,7 +58,7 @@ def decode(text: str | bytes, shape: Any) -> Any:
     return _checked(lambda: msgspec.json.decode(text, type=shape))
 
 
-def _checked(parse: Callable[[], T]) -> T:
+def _checked[T](parse: Callable[[], T]) -> T:
     try:
         return parse()
     except msgspec.ValidationError as error:

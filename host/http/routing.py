@@ -2,13 +2,14 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 from aiohttp import web
 
 from host.context import Host
 
-Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
+type Handler = Callable[..., Awaitable[Any]]
+
 HOST = web.AppKey("host", Host)
 
 
@@ -35,12 +36,12 @@ class Routes(list[Route]):
         """`lifetime` yields once, around the server's life, to keep state for these routes."""
         self.lifetime = lifetime
 
-    def json(
+    def json[H: Handler](
         self, method: str, path: str, *, status: int = 200, public: bool = False
-    ) -> Callable[[Handler], Handler]:
+    ) -> Callable[[H], H]:
         """For `async def handler(host: Host, request: Takes) -> Gives`, which runs on Trio."""
 
-        def add(handler: Handler) -> Handler:
+        def add(handler: H) -> H:
             hints = get_type_hints(handler)
             self.append(
                 Route(method, path, handler, hints["request"], hints["return"], status, public)
@@ -49,15 +50,15 @@ class Routes(list[Route]):
 
         return add
 
-    def raw(
+    def raw[H: Handler](
         self, method: str, path: str, *, gives: Any = None, **details: Any
-    ) -> Callable[[Handler], Handler]:
+    ) -> Callable[[H], H]:
         """For `async def handler(http: web.Request[, request: Takes]) -> web.StreamResponse`.
 
         It runs on asyncio, and finds the host at `http.app[HOST]`. `details` are fields of `Route`.
         """
 
-        def add(handler: Handler) -> Handler:
+        def add(handler: H) -> H:
             takes = get_type_hints(handler).get("request", details.pop("takes", None))
             self.append(Route(method, path, handler, takes, gives, raw=True, **details))
             return handler

@@ -24,7 +24,7 @@ from sessions.jobs import as_host_error
 
 logger = logging.getLogger(__name__)
 
-Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+type Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 TABLES = [
     session_routes.routes,
@@ -112,7 +112,7 @@ async def _guard(request: web.Request, handler: Handler) -> web.StreamResponse:
         return reply
     except web.HTTPRequestEntityTooLarge:
         return error_reply(too_large())
-    except (web.HTTPException, ConnectionError):
+    except web.HTTPException, ConnectionError:
         raise
     except Exception as error:
         return error_reply(as_host_error(error))

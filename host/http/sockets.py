@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import TypeVar
 
 import msgspec
 from aiohttp import web
@@ -13,15 +12,13 @@ from host.http.connections import UNAUTHORIZED, tracked
 from host.http.replies import decode
 from sessions.faults import HostError, invalid
 
-T = TypeVar("T")
-
 _PING = 30  # Keeps proxies from cutting a quiet socket, and finds a client that has vanished.
 _AUTH_TIMEOUT = 5
 _CLOSE_TIMEOUT = 10
 _MESSAGE_LIMIT = 1024 * 1024
 
 
-async def serve_socket(
+async def serve_socket[T](
     http: web.Request,
     first: type[T],
     converse: Callable[[web.WebSocketResponse, T], Awaitable[int]],
@@ -51,12 +48,12 @@ async def serve_socket(
     return socket
 
 
-async def _receive_first(socket: web.WebSocketResponse, shape: type[T]) -> T | None:
+async def _receive_first[T](socket: web.WebSocketResponse, shape: type[T]) -> T | None:
     try:
         message: T = decode(await socket.receive_str(timeout=_AUTH_TIMEOUT), shape)
     except HostError as error:  # Or a mistyped field would look like a wrong credential.
         await socket.send_json({"type": "error", "error": msgspec.to_builtins(error.body)})
         return None
-    except (TypeError, TimeoutError):
+    except TypeError, TimeoutError:
         return None
     return message

@@ -29,7 +29,7 @@ class Backlog:
         self.read, _, data = stored
         try:
             event: Event = _decode(data)
-        except (msgspec.DecodeError, UnicodeError):
+        except msgspec.DecodeError, UnicodeError:
             event = Event()  # Damaged, or from a newer version: it tells nothing.
         event.seq = self.read
         if isinstance(event, Tool):

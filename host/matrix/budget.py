@@ -9,12 +9,9 @@ import math
 import time
 from collections.abc import Awaitable, Callable
 from enum import IntEnum
-from typing import TypeVar
 
 from host.matrix.client import MatrixError
 from host.matrix.waiting import Signal
-
-T = TypeVar("T")
 
 
 class Need(IntEnum):
@@ -34,7 +31,7 @@ class Budget:
         self._waiting: dict[object, Callable[[], Need]] = {}
         self._changed = Signal()
 
-    async def spend(
+    async def spend[T](
         self,
         need: Callable[[], Need],
         request: Callable[[], Awaitable[T]],

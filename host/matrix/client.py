@@ -5,7 +5,7 @@ import re
 import urllib.request
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote
 
 import aiohttp
@@ -16,8 +16,6 @@ from host import __version__
 from host.matrix import wire
 from host.matrix.checks import is_loopback
 from logs.redaction import Redactor
-
-T = TypeVar("T")
 
 _SILENCE = 40  # Seconds without a byte, after which a request has failed.
 _LONG_POLL = 30
@@ -47,7 +45,7 @@ class Client:
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
         self._redact = Redactor([token] if token else [])
 
-    async def call(
+    async def call[T](
         self, method: str, *path: str, gives: type[T], body: object = None, **query: str | None
     ) -> T:
         return await self.fetch(
@@ -64,7 +62,7 @@ class Client:
     async def do(self, method: str, *path: str, **body: object) -> None:
         await self.call(method, *path, gives=dict, body=body)
 
-    async def fetch(
+    async def fetch[T](
         self,
         method: str,
         *path: str,
@@ -75,7 +73,7 @@ class Client:
         data = await self._request(method, path, _JSON_LIMIT, json=body, params=query)
         try:
             return msgspec.json.decode(data, type=gives)
-        except (msgspec.DecodeError, UnicodeError):
+        except msgspec.DecodeError, UnicodeError:
             raise MatrixError(f"{self._base} answered, but not as a Matrix homeserver.") from None
 
     async def sync(self, since: str | None, selection: object, *, wait: bool) -> wire.Sync:
@@ -134,7 +132,7 @@ class Client:
             refusal = msgspec.json.decode(data, type=wire.Refusal)
             said = self._redact.message(f"{refusal.errcode}: {refusal.error}").rstrip(".: ")
             reason = f"The homeserver answered {status} {said}."
-        except (msgspec.DecodeError, UnicodeError):
+        except msgspec.DecodeError, UnicodeError:
             refusal = wire.Refusal("")
             reason = f"{self._base} answered {status}, but not as a Matrix homeserver."
         wait = None

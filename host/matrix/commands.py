@@ -4,17 +4,18 @@ import json
 import socket
 import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING
+lazy import asyncio
 
 import click
 
 from host.cli.base import Failure, Misuse, config, config_path, example
 from host.cli.output import remark, say
 from host.home import Home, write_private
-
-if TYPE_CHECKING:
-    from host.matrix.settings import MatrixSettings
-    from host.matrix.wire import Login
+lazy from host.matrix.checks import USER_ID, is_cleartext, url_host
+lazy from host.matrix.client import MatrixError, open_client
+lazy from host.matrix.settings import MatrixSettings
+lazy from host.matrix.token import token_file, token_variable
+lazy from host.matrix.wire import Discovery, Login
 
 _WELL_KNOWN = ".well-known", "matrix", "client"
 _WARNING = (
@@ -42,11 +43,6 @@ def login(homeserver: str | None, user: str | None, owners: tuple[str, ...]) -> 
 
     A config file that has no [matrix] table is given one.
     """
-    import asyncio
-
-    from host.matrix.checks import USER_ID, is_cleartext, url_host
-    from host.matrix.token import token_file, token_variable
-
     home, settings = Home(), config().matrix
     if settings and not set(owners) <= set(settings.owners):
         raise Misuse("The config file already has a [matrix] table. Edit `owners` there.")
@@ -98,12 +94,8 @@ def _ask_password() -> str:
     return sys.stdin.readline().rstrip("\r\n")
 
 
-async def _log_in(url: str, user: str, password: str) -> tuple[str, "Login"]:
+async def _log_in(url: str, user: str, password: str) -> tuple[str, Login]:
     """Also gives the URL that was used: a server name may delegate to another."""
-    from host.matrix.checks import is_cleartext, url_host
-    from host.matrix.client import MatrixError, open_client
-    from host.matrix.wire import Discovery, Login
-
     if url.startswith("https://"):
         with suppress(MatrixError):
             async with open_client(url) as client:
@@ -128,15 +120,13 @@ async def _log_in(url: str, user: str, password: str) -> tuple[str, "Login"]:
 
 
 async def _log_out(url: str, token: str) -> None:
-    from host.matrix.client import MatrixError, open_client
-
     with suppress(MatrixError):
         async with open_client(url, token) as client:
             await client.do("POST", "logout")
 
 
 def _wrong_account(
-    user_id: str, settings: "MatrixSettings | None", owners: tuple[str, ...]
+    user_id: str, settings: MatrixSettings | None, owners: tuple[str, ...]
 ) -> str | None:
     if user_id in (settings.owners if settings else owners):
         return f"{user_id} is an owner. Give the host an account of its own."

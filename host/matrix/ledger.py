@@ -1,15 +1,12 @@
 """What the bridge must not forget, in the store's key-value table."""
 
 import asyncio
-from typing import TypeVar
 
 import msgspec
 
 from host.crossing import Crossing
 from host.matrix.waiting import log
 from sessions.store.store import Store
-
-T = TypeVar("T")
 
 
 class Ledger:
@@ -20,11 +17,11 @@ class Ledger:
         self._prefix = f"matrix/{user_id}/"
         self._in_order = asyncio.Lock()
 
-    def load(self, key: str, kind: type[T]) -> T | None:
+    def load[T](self, key: str, kind: type[T]) -> T | None:
         data = self._store.get_value(self._prefix + key)
         return None if data is None else _decode(key, data, kind)
 
-    def load_all(self, prefix: str, kind: type[T]) -> list[T]:
+    def load_all[T](self, prefix: str, kind: type[T]) -> list[T]:
         rows = self._store.values(self._prefix + prefix).items()
         return [value for key, data in rows if (value := _decode(key, data, kind)) is not None]
 
@@ -38,7 +35,7 @@ class Ledger:
             await self._crossing.to_trio(self._store.delete_value, self._prefix + key)
 
 
-def _decode(key: str, data: bytes, kind: type[T]) -> T | None:
+def _decode[T](key: str, data: bytes, kind: type[T]) -> T | None:
     try:
         return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, UnicodeError) as error:

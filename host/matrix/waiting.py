@@ -4,13 +4,11 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import TypeVar
 
 from host.matrix.client import MatrixError
 from sessions.faults import HostError
 
-T = TypeVar("T")
-Report = Callable[[str | None], Awaitable[None]]
+type Report = Callable[[str | None], Awaitable[None]]
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 10.0
 log = logging.getLogger("host.matrix")
@@ -40,7 +38,7 @@ class Signal:
                     await self._event.wait()
 
 
-async def keep_trying(attempt: Callable[[], Awaitable[T]], report: Report | None = None) -> T:
+async def keep_trying[T](attempt: Callable[[], Awaitable[T]], report: Report | None = None) -> T:
     """Repeat `attempt` until it returns, whatever it raises.
 
     `report` is given each problem but the first, since connections drop now and then, and `None`

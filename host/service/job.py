@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+lazy from dotenv import dotenv_values, set_key
+
 from host.config import Config
 from host.home import Home, write_private
 
@@ -44,8 +46,6 @@ def make_job(home: Home, config_path: Path | None, shell: Mapping[str, str]) -> 
 
 def left_behind(home: Home, config: Config, shell: Mapping[str, str]) -> list[str]:
     """The shell's variables that agents are likely to need, and that the service would lack."""
-    from dotenv import dotenv_values
-
     named = {name for provider in config.providers.values() for name in provider.required_env}
     if config.matrix and config.matrix.access_token_env:
         named.add(config.matrix.access_token_env)
@@ -56,8 +56,6 @@ def left_behind(home: Home, config: Config, shell: Mapping[str, str]) -> list[st
 
 def keep_variables(home: Home, variables: Mapping[str, str]) -> None:
     """Make the private environment file if need be, and set these in it."""
-    from dotenv import set_key
-
     if not home.env_file.exists():
         write_private(home.env_file, _ENVIRONMENT_FILE)
     home.env_file.chmod(0o600)

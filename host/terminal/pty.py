@@ -36,7 +36,7 @@ class Pty:
         self._closed = False
 
     @classmethod
-    async def open(cls, shell: Command, first: Command | None, cols: int, rows: int) -> "Pty":
+    async def open(cls, shell: Command, first: Command | None, cols: int, rows: int) -> Pty:
         master, slave = os.openpty()
         with ExitStack() as on_failure:
             on_failure.callback(os.close, master)

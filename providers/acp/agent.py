@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import msgspec
 
@@ -16,9 +16,7 @@ from providers.offer import Choices, Conversation, Prompt, not_offered
 from providers.rpc import Refusal
 from providers.stages import Stages
 from providers.tables import lookup
-
-if TYPE_CHECKING:
-    from providers.provider import Provider
+lazy from providers.provider import Provider
 
 AUTH_REQUIRED, NOT_FOUND = -32000, -32002
 _UNKNOWN = re.compile(r"(?i)invalid session|session not found|no previous sessions")
@@ -43,7 +41,7 @@ class AcpAgent(Agent):
     }
     has_all_modes: ClassVar[bool] = False  # If so, it is never left in a mode of its own.
 
-    def __init__(self, provider: "Provider") -> None:
+    def __init__(self, provider: Provider) -> None:
         super().__init__(provider)
         self.options = Options()
         self.tools: dict[str, Tool] = {}

@@ -1,7 +1,7 @@
 """What an ACP agent reports and asks, as our events."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
@@ -24,9 +24,7 @@ from providers.events import (
 )
 from providers.offer import Command
 from providers.tables import lookup
-
-if TYPE_CHECKING:
-    from providers.acp.agent import AcpAgent
+lazy from providers.acp.agent import AcpAgent
 
 _TOOL_STATUS: dict[str | None, ToolStatus] = {
     "pending": "pending",
@@ -76,7 +74,7 @@ class _PermissionOption(msgspec.Struct, rename="camel"):
     kind: str = ""
 
 
-def _as_tool(agent: "AcpAgent", call: _ToolCall) -> Tool:
+def _as_tool(agent: AcpAgent, call: _ToolCall) -> Tool:
     """The event for this update. Its title and status are always whole."""
     before = agent.tools.pop(call.tool_call_id, None) or Tool("", "Tool", "pending")
     changes = [part for part in call.content or () if part.type == "diff"]
@@ -105,7 +103,7 @@ def _as_json(value: Any) -> str:
     return msgspec.json.format(msgspec.json.encode(value)).decode()
 
 
-def _tool(agent: "AcpAgent", update: Json) -> None:
+def _tool(agent: AcpAgent, update: Json) -> None:
     call = msgspec.convert(update, _ToolCall)
     before, tool = agent.tools.get(call.tool_call_id), _as_tool(agent, call)
     changed = before is None or (before.title, before.status) != (tool.title, tool.status)
@@ -113,7 +111,7 @@ def _tool(agent: "AcpAgent", update: Json) -> None:
         agent.emit(tool)
 
 
-def _plan(agent: "AcpAgent", update: Json) -> None:
+def _plan(agent: AcpAgent, update: Json) -> None:
     steps = [
         PlanStep(str(entry["content"]), _STEP_STATUS.get(entry.get("status"), "pending"))
         for entry in update["entries"]
@@ -123,17 +121,17 @@ def _plan(agent: "AcpAgent", update: Json) -> None:
         agent.emit(Plan(steps))
 
 
-def _usage(agent: "AcpAgent", update: Json) -> None:
+def _usage(agent: AcpAgent, update: Json) -> None:
     counts = {"context_used": update["used"], "context_size": update.get("size")}
     agent.usage = msgspec.convert(counts, Usage)  # It comes often, so it is sent with the turn's.
 
 
-def _commands(agent: "AcpAgent", update: Json) -> None:
+def _commands(agent: AcpAgent, update: Json) -> None:
     agent.offer.commands = msgspec.convert(update["availableCommands"], list[Command])
     agent.changed()
 
 
-UPDATES: dict[str, Callable[["AcpAgent", Json], None]] = {
+UPDATES: dict[str, Callable[[AcpAgent, Json], None]] = {
     "agent_message_chunk": lambda agent, update: agent.chunk(Text, update),
     "agent_thought_chunk": lambda agent, update: agent.chunk(Thought, update),
     "user_message_chunk": lambda agent, update: agent.replayed_prompt(update["content"]["text"]),
@@ -147,7 +145,7 @@ UPDATES: dict[str, Callable[["AcpAgent", Json], None]] = {
 }
 
 
-def session_update(agent: "AcpAgent", params: Json) -> None:
+def session_update(agent: AcpAgent, params: Json) -> None:
     update, ours = params["update"], agent.conversation_id  # None while it is being opened.
     if ours is not None and params.get("sessionId", ours) != ours:
         return
@@ -155,7 +153,7 @@ def session_update(agent: "AcpAgent", params: Json) -> None:
         handler(agent, update)
 
 
-def request_permission(agent: "AcpAgent", params: Json, request_id: Any) -> None:
+def request_permission(agent: AcpAgent, params: Json, request_id: Any) -> None:
     call = msgspec.convert(params["toolCall"], _ToolCall)
     tool = _as_tool(agent, call)
     order = [*_DECISIONS]
@@ -183,6 +181,6 @@ def request_permission(agent: "AcpAgent", params: Json, request_id: Any) -> None
     )
 
 
-def elicit(agent: "AcpAgent", params: Json, request_id: Any) -> None:
+def elicit(agent: AcpAgent, params: Json, request_id: Any) -> None:
     form = Form(params.get("message", ""), params["requestedSchema"])
     agent.ask(Question(new_id(), form.questions), request_id, form.reply)

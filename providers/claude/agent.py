@@ -1,7 +1,7 @@
 """Where Claude's adapter goes beyond plain ACP."""
 
 import re
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import trio
 
@@ -13,9 +13,7 @@ from providers.events import AgentEvent, AuthState, Text, Thought
 from providers.offer import Prompt
 from providers.rpc import Refusal
 from providers.tables import lookup
-
-if TYPE_CHECKING:
-    from providers.claude.provider import ClaudeProvider
+lazy from providers.claude.provider import ClaudeProvider
 
 _AUTH_STATES: dict[str, AuthState] = {
     "authenticated": "authenticated",
@@ -42,7 +40,7 @@ class ClaudeAgent(AcpAgent):
         "auth/status_update": lambda agent, params: agent.auth_reported(params["state"]),
     }
     has_all_modes = True
-    provider: "ClaudeProvider"
+    provider: ClaudeProvider
 
     _status: int | None = None  # The model service's, if it failed this turn.
     _in_turn = False

@@ -1,7 +1,7 @@
 """What Codex tells us unasked."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
@@ -20,11 +20,9 @@ from providers.events import (
     Thought,
     Usage,
 )
+lazy from providers.codex.agent import CodexAgent
 
-if TYPE_CHECKING:
-    from providers.codex.agent import CodexAgent
-
-Handler = Callable[["CodexAgent", Any], None]
+type Handler = Callable[[CodexAgent, Any], None]
 
 _STEP_STATUS: dict[str, StepStatus] = {"inProgress": "in_progress", "completed": "completed"}
 
@@ -32,7 +30,7 @@ _STEP_STATUS: dict[str, StepStatus] = {"inProgress": "in_progress", "completed":
 def _ours(handler: Handler) -> Handler:
     """The threads of Codex's sub-agents report on the same wire."""
 
-    def guarded(agent: "CodexAgent", params: Json) -> None:
+    def guarded(agent: CodexAgent, params: Json) -> None:
         if params.get("threadId") in (agent.conversation_id, None):
             handler(agent, params)
 
@@ -40,20 +38,20 @@ def _ours(handler: Handler) -> Handler:
 
 
 def _delta(kind: type[Text | Thought]) -> Handler:
-    def handle(agent: "CodexAgent", params: Json) -> None:
+    def handle(agent: CodexAgent, params: Json) -> None:
         if params.get("threadId") in (agent.conversation_id, None):  # Inline, as it is so hot.
             agent.say(kind, params["delta"], params.get("itemId"))
 
     return handle
 
 
-def _item_started(agent: "CodexAgent", params: Json) -> None:
+def _item_started(agent: CodexAgent, params: Json) -> None:
     if tool := msgspec.convert(params["item"], Item).as_tool(finished=False):
         agent.running_tools[tool.tool_id] = tool
         agent.emit(tool)
 
 
-def _item_completed(agent: "CodexAgent", params: Json) -> None:
+def _item_completed(agent: CodexAgent, params: Json) -> None:
     item = msgspec.convert(params["item"], Item)
     agent.running_tools.pop(item.id, None)
     if tool := item.as_tool(finished=True):
@@ -69,19 +67,19 @@ def _item_completed(agent: "CodexAgent", params: Json) -> None:
         agent.present(Ask(event.question_id, event, respond=None))
 
 
-def _summary_part(agent: "CodexAgent", params: Json) -> None:
+def _summary_part(agent: CodexAgent, params: Json) -> None:
     if params.get("summaryIndex"):
         agent.say(Thought, "\n\n", params.get("itemId"))
 
 
-def _plan(agent: "CodexAgent", params: Json) -> None:
+def _plan(agent: CodexAgent, params: Json) -> None:
     steps = [(str(step["step"]), step.get("status")) for step in params["plan"]]
     agent.emit(
         Plan([PlanStep(text, _STEP_STATUS.get(status, "pending")) for text, status in steps])
     )
 
 
-def _usage(agent: "CodexAgent", params: Json) -> None:
+def _usage(agent: CodexAgent, params: Json) -> None:
     last = params["tokenUsage"]["last"]
     counts = {
         "input_tokens": last.get("inputTokens"),
@@ -92,7 +90,7 @@ def _usage(agent: "CodexAgent", params: Json) -> None:
     agent.emit(msgspec.convert(counts, Usage))
 
 
-def _error(agent: "CodexAgent", params: Json) -> None:
+def _error(agent: CodexAgent, params: Json) -> None:
     """The last error is repeated by `turn/completed`, whose status alone decides the turn."""
     if not params.get("willRetry"):
         return
@@ -102,7 +100,7 @@ def _error(agent: "CodexAgent", params: Json) -> None:
         agent.retrying(turn_error(params["error"]))
 
 
-def _warning(agent: "CodexAgent", params: Json) -> None:
+def _warning(agent: CodexAgent, params: Json) -> None:
     """Some are repeated on every turn."""
     if (text := str(params["message"])) != agent.last_warning:
         agent.last_warning = text

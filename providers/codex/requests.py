@@ -1,6 +1,6 @@
 """What Codex asks of the user, and the shape that each answer takes."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
@@ -14,9 +14,7 @@ from providers.events import (
     QuestionItem,
     QuestionOption,
 )
-
-if TYPE_CHECKING:
-    from providers.codex.agent import CodexAgent
+lazy from providers.codex.agent import CodexAgent
 
 # An option's label, what it amounts to, and Codex's result for it.
 Option = tuple[str, Decision, Json]
@@ -71,7 +69,7 @@ def _decisions(rule: list[str] | None = None) -> dict[str, Option]:
 
 
 def _approve(
-    agent: "CodexAgent", request_id: Any, title: str, options: dict[str, Option], **details: Any
+    agent: CodexAgent, request_id: Any, title: str, options: dict[str, Option], **details: Any
 ) -> None:
     """The last option is what a cancelled request is answered with."""
     shown = [ApprovalOption(key, label, decision) for key, (label, decision, _) in options.items()]
@@ -91,7 +89,7 @@ def _detail(request: _Request) -> str | None:
     return "\n\n".join(filter(None, (request.reason, *lines))) or None
 
 
-def run_command(agent: "CodexAgent", params: Json, request_id: Any) -> None:
+def run_command(agent: CodexAgent, params: Json, request_id: Any) -> None:
     request = msgspec.convert(params, _Request)
     options = _decisions(request.proposed_execpolicy_amendment)
     title = request.command or "Run a command"
@@ -102,7 +100,7 @@ def run_command(agent: "CodexAgent", params: Json, request_id: Any) -> None:
     _approve(agent, request_id, title, options, tool_id=request.item_id, detail=_detail(request))
 
 
-def change_files(agent: "CodexAgent", params: Json, request_id: Any) -> None:
+def change_files(agent: CodexAgent, params: Json, request_id: Any) -> None:
     request = msgspec.convert(params, _Request)
     tool = agent.running_tools.get(request.item_id or "")  # The request itself has no diff.
     title, diff = (tool.title, tool.diff) if tool else ("Change files", None)
@@ -110,7 +108,7 @@ def change_files(agent: "CodexAgent", params: Json, request_id: Any) -> None:
     _approve(agent, request_id, title, _decisions(), **details)
 
 
-def grant_permissions(agent: "CodexAgent", params: Json, request_id: Any) -> None:
+def grant_permissions(agent: CodexAgent, params: Json, request_id: Any) -> None:
     request = msgspec.convert(params, _Request)
     granted = {"permissions": request.permissions}
     options: dict[str, Option] = {
@@ -121,7 +119,7 @@ def grant_permissions(agent: "CodexAgent", params: Json, request_id: Any) -> Non
     _approve(agent, request_id, "Grant more permissions", options, detail=_detail(request))
 
 
-def ask_user(agent: "CodexAgent", params: Json, request_id: Any) -> None:
+def ask_user(agent: CodexAgent, params: Json, request_id: Any) -> None:
     questions = [
         QuestionItem(
             q.id, q.question, q.options or [], False, q.is_other or not q.options, q.is_secret
@@ -135,7 +133,7 @@ def ask_user(agent: "CodexAgent", params: Json, request_id: Any) -> None:
     agent.ask(Question(new_id(), questions), request_id, reply)
 
 
-def elicit(agent: "CodexAgent", params: Json, request_id: Any) -> None:
+def elicit(agent: CodexAgent, params: Json, request_id: Any) -> None:
     """An MCP server's form. One with no fields is Codex asking whether to make an MCP call."""
     request = msgspec.convert(params, _Elicitation)
     form = Form(request.message, request.requested_schema or {})

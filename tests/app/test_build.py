@@ -28,7 +28,7 @@ def test_the_wheel_holds_the_bundle_and_not_its_sources(bundled, tmp_path):
 def test_a_build_without_node_says_what_is_missing(tmp_path):
     built = build_wheel(tmp_path, PATH=str(tmp_path))
     assert built.returncode == 1
-    assert "needs Node.js 20 or later" in built.stderr
+    assert "needs Node.js 26 or later" in built.stderr
     assert "Traceback" not in built.stderr
 
 

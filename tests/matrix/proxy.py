@@ -50,7 +50,7 @@ class Proxy(ThreadingHTTPServer):
             response = self._http.request(
                 request.method, request.path, content=request.body, headers=headers
             )
-        except (httpx.TransportError, RuntimeError):
+        except httpx.TransportError, RuntimeError:
             return ERROR_PAGE
         return response.status_code, response.content
 

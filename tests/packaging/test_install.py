@@ -65,7 +65,7 @@ def test_a_failed_install_says_why_and_leaves_nothing(host, steps, reason):
 def test_without_npm_it_says_what_to_install(host):
     result = host.run("install", env={"PATH": str(host.root / "bin")})
     assert result.returncode == 1
-    assert "Node 20" in result.stderr
+    assert "Node 26" in result.stderr
 
 
 def test_a_package_that_lost_its_binary_fails_a_start_and_is_mended_by_install(host):

@@ -32,7 +32,7 @@ def make(clone, *arguments, path=os.defpath):
 
 
 @pytest.mark.parametrize(
-    ("python", "needed"), [("false", "Python 3.11 or newer"), (sys.executable, "with npm")]
+    ("python", "needed"), [("false", "Python 3.15 or newer"), (sys.executable, "with npm")]
 )
 def test_a_missing_tool_is_named_before_anything_is_made(clone, tmp_path, python, needed):
     (tools := tmp_path / "tools").mkdir()

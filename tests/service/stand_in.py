@@ -22,7 +22,7 @@ def running():
     try:
         process = psutil.Process(int((state / "pid").read_text()))
         return process if process.status() != psutil.STATUS_ZOMBIE else None
-    except (FileNotFoundError, psutil.NoSuchProcess):
+    except FileNotFoundError, psutil.NoSuchProcess:
         return None
 
 

@@ -18,7 +18,7 @@ def includes(new, old):
     if isinstance(old, dict):
         return all(key in new and includes(new[key], value) for key, value in old.items())
     if isinstance(old, list):
-        return len(new) == len(old) and all(map(includes, new, old))
+        return len(new) == len(old) and all(map(includes, new, old, strict=True))
     return new == old
 
 

@@ -1,12 +1,14 @@
 """`attach`: a chat in the terminal. What is finished goes to the scrollback, as ordinary output."""
 
 import sys
+lazy import asyncio
 
 import click
 
 from host.cli.arguments import session_argument
 from host.cli.base import Misuse, example
 from host.cli.client import Client, Json
+lazy from host.cli.attach.chat import Chat
 
 _HISTORY = 10
 
@@ -37,8 +39,4 @@ def need_terminal() -> None:
 
 
 def run_chat(client: Client, session: Json, history: int = _HISTORY) -> None:
-    import asyncio
-
-    from host.cli.attach.chat import Chat
-
     asyncio.run(Chat(client, session).run(history))

@@ -6,12 +6,10 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
 
 from host.cli.base import Failure
 from host.cli.client import Client, Json, Unreachable
 
-T = TypeVar("T")
 _CHANGES_SESSION = {"state", "delivery", "notice", "user_message"}
 
 
@@ -55,7 +53,7 @@ class Link:
         self.offer = await self.get("/session/offer")
 
 
-async def _in_thread(function: Callable[[], T]) -> T:
+async def _in_thread[T](function: Callable[[], T]) -> T:
     """Unlike `asyncio.to_thread`, a read that is still blocked does not hold up the exit."""
     outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()
