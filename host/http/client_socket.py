@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Coroutine
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from typing import Any
 
 import msgspec
@@ -15,7 +15,7 @@ from host.http.following import HEARTBEAT, follow
 from host.http.messages import Seq
 from host.http.replies import decode, events_json
 from host.http.routing import HOST, Routes
-from host.http.sockets import serve_socket
+from host.http.sockets import send, serve_socket
 from sessions.events import SessionEvent
 from sessions.faults import ErrorBody, HostError, invalid
 from sessions.records import Announcement, Name, SessionInfo
@@ -81,7 +81,7 @@ class _Client:
         try:
             with self._host.feed.announcements() as announcements:
                 running = await asyncio.to_thread(self._host.sessions.running)
-                await self._send(Hello(__version__, running))
+                await send(self._socket, Hello(__version__, running))
                 self._run(Announcements, self._announce(announcements))
                 self._run(Heartbeat, self._beat())
                 async for frame in self._socket:
@@ -101,7 +101,7 @@ class _Client:
                 case Unsubscribe(session_id):
                     self._end(session_id)
         except HostError as error:
-            await self._send(Refusal(error.body))
+            await send(self._socket, Refusal(error.body))
 
     def _run(self, key: object, work: Coroutine[Any, Any, None]) -> None:
         self._end(key)
@@ -111,25 +111,21 @@ class _Client:
         if task := self._tasks.pop(key, None):
             task.cancel()
 
-    async def _send(self, message: ToClient) -> None:
-        with suppress(ConnectionError):  # The reading side is about to notice too.
-            await self._socket.send_frame(msgspec.json.encode(message), WSMsgType.TEXT)
-
     async def _relay(self, session_id: str, after: int) -> None:
         try:
             async with aclosing(follow(self._host, session_id, after)) as batches:
                 async for batch in batches:
                     events = events_json([data for _, _, data in batch])
-                    await self._send(Events(session_id, events))
+                    await send(self._socket, Events(session_id, events))
         except HostError as error:
-            await self._send(Refusal(error.body, session_id))
+            await send(self._socket, Refusal(error.body, session_id))
 
     async def _announce(self, announcements: Announcements) -> None:
         async for batch in announcements:
             for announcement in batch:
-                await self._send(announcement)
+                await send(self._socket, announcement)
 
     async def _beat(self) -> None:
         while True:
             await asyncio.sleep(HEARTBEAT)
-            await self._send(Heartbeat())
+            await send(self._socket, Heartbeat())

@@ -53,6 +53,7 @@ async def start_server(host: Host, listener: socket.socket) -> web.AppRunner:
         app.router.add_route(route.method, route.path, _handler(route))
     app.cleanup_ctx.extend(table.lifetime for table in TABLES if table.lifetime)
     app.on_response_prepare.append(_add_headers)
+    app.on_shutdown.append(close_all)
     logger.addFilter(_is_our_fault)
     runner = web.AppRunner(
         app,
@@ -70,7 +71,7 @@ async def start_server(host: Host, listener: socket.socket) -> web.AppRunner:
 async def stop_server(runner: web.AppRunner) -> None:
     for site in runner.sites:
         await site.stop()
-    await close_all(runner.app)  # Not in `on_shutdown`, by when aiohttp reads no client's answer.
+    await close_all(runner.app)  # By `on_shutdown`, aiohttp no longer reads the clients' answers.
     await runner.cleanup()
 
 

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 import msgspec
-from aiohttp import web
+from aiohttp import WSMsgType, web
 
 from host.http.access import bearer, is_accepted
 from host.http.connections import UNAUTHORIZED, tracked
@@ -46,6 +46,23 @@ async def serve_socket[T](
     with suppress(TimeoutError):
         await asyncio.wait_for(socket.close(code=code), _CLOSE_TIMEOUT)
     return socket
+
+
+async def send(socket: web.WebSocketResponse, message: msgspec.Struct | bytes) -> None:
+    """A lost connection is left for the reading side to notice.
+
+    aiohttp's writers share one future while they wait for a slow client, so to cancel the write
+    itself would cancel all the others, and the close.
+    """
+
+    async def write() -> None:
+        with suppress(ConnectionError):
+            if isinstance(message, bytes):
+                await socket.send_frame(message, WSMsgType.BINARY)
+            else:
+                await socket.send_frame(msgspec.json.encode(message), WSMsgType.TEXT)
+
+    await asyncio.shield(asyncio.create_task(write(), eager_start=True))
 
 
 async def _receive_first[T](socket: web.WebSocketResponse, shape: type[T]) -> T | None:

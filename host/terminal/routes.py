@@ -5,12 +5,11 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from functools import partial
 
-import msgspec
 from aiohttp import WSCloseCode, WSMessage, WSMsgType, web
 
 from host.http.replies import decode
 from host.http.routing import HOST, Routes
-from host.http.sockets import serve_socket
+from host.http.sockets import send, serve_socket
 from host.terminal.messages import (
     Control,
     FromClient,
@@ -86,7 +85,7 @@ async def _read_input(ws: web.WebSocketResponse, terminal: Terminal, viewer: Vie
                 if viewer is terminal.viewer:
                     _obey(frame, terminal, viewer)
             except HostError as error:
-                await _send(ws, TerminalError(error.body))
+                await send(ws, TerminalError(error.body))
 
 
 def _obey(frame: WSMessage, terminal: Terminal, viewer: Viewer) -> None:
@@ -101,22 +100,17 @@ def _obey(frame: WSMessage, terminal: Terminal, viewer: Viewer) -> None:
 
 
 async def _send_output(ws: web.WebSocketResponse, terminal: Terminal, viewer: Viewer) -> int:
-    with suppress(ConnectionError):
-        await _send(ws, TerminalAttached(terminal.id, viewer.replayed))
-        while isinstance(news := await viewer.next(), bytes):
-            await ws.send_bytes(news)
-        if news == "taken_over":
-            hint = "Attach again to take it back."
-            error = HostError("conflict", "Another window has this terminal.", hint=hint)
-            return await _refuse(ws, error)
-        await _send(ws, TerminalExit(news))
+    await send(ws, TerminalAttached(terminal.id, viewer.replayed))
+    while isinstance(news := await viewer.next(), bytes):
+        await send(ws, news)
+    if news == "taken_over":
+        hint = "Attach again to take it back."
+        error = HostError("conflict", "Another window has this terminal.", hint=hint)
+        return await _refuse(ws, error)
+    await send(ws, TerminalExit(news))
     return WSCloseCode.OK
 
 
 async def _refuse(ws: web.WebSocketResponse, error: HostError) -> int:
-    await _send(ws, TerminalError(error.body))
+    await send(ws, TerminalError(error.body))
     return 4000 + error.status
-
-
-async def _send(ws: web.WebSocketResponse, message: ToClient) -> None:
-    await ws.send_frame(msgspec.json.encode(message), WSMsgType.TEXT)

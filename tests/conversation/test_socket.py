@@ -1,6 +1,7 @@
 """One WebSocket serves a whole client, and a start can be cancelled."""
 
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -146,3 +147,39 @@ def test_a_shutdown_tells_the_client_that_the_host_is_going_away(host):
         with pytest.raises(ConnectionClosed) as closed:
             client.until("hello")
     assert closed.value.rcvd.code == 1001
+
+
+@pytest.fixture
+def stalled(shared):
+    """A client whose socket is full, with its credential's id and the session that filled it."""
+    link = ok(shared.post("/auth/code"))["url"]
+    granted = ok(shared.post("/auth/exchange", code=link.partition("#code=")[2], label="phone"))
+    flood = shared.session("codex")
+    flood.ask(f"FLOOD 20000 {'x' * 1000}")
+    url = f"{shared.url.replace('http', 'ws')}/ws"
+    with connect(url, proxy=None, max_queue=1, max_size=None, close_timeout=1) as socket:
+        client = Client(socket)
+        client.send("auth", token=granted["token"])
+        client.send("subscribe", session_id=flood.id)
+        time.sleep(1)  # Nothing shows when the host's write begins to wait.
+        yield client, granted["credential_id"], flood
+
+
+def test_unsubscribing_a_stalled_subscription_spares_the_others(shared, stalled):
+    client, _, flood = stalled
+    other = shared.session("codex")
+    client.send("subscribe", session_id=other.id)
+    client.send("unsubscribe", session_id=flood.id)
+    other.ask(f"FLOOD 1000 {'y' * 1000}")
+    other.ask("hello")
+    client.catch_up(other)
+    assert client.events(other) == other.transcript()
+
+
+def test_a_stalled_client_that_sends_still_learns_of_its_revocation(shared, stalled):
+    client, credential_id, flood = stalled
+    ok(shared.post("/auth/revoke", credential_id=credential_id))
+    time.sleep(0.3)
+    with pytest.raises(ConnectionClosed, match="4401"):
+        client.send("unsubscribe", session_id=flood.id)
+        client.until("nothing")
