@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fixtures.offline import CLOSED_PORT
 from host.doctor.probe import _bare
 
 PASSWORD = "hunter2-hunter2"
@@ -76,11 +77,9 @@ def test_all_are_asked_at_once_any_answer_passes_and_no_redirect_is_followed(doc
 
 def test_dns_refusal_tls_and_timeout_are_told_apart(doctor, service, aim, certificate):
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        with socket.create_server(("127.0.0.1", 0)) as closed:
-            closed_port = closed.getsockname()[1]
         aim(
             dns="http://nowhere.invalid",  # The witness refuses this look-up.
-            refused=f"http://127.0.0.1:{closed_port}",
+            refused=CLOSED_PORT,
             untrusted=service(tls=certificate[1]).url,
             plain=f"https://{service().address}",
             silent=f"http://127.0.0.1:{silent.getsockname()[1]}",

@@ -28,6 +28,7 @@ def test_a_start_makes_one_private_room_with_one_request(host, synapse, owner, s
     account = connect(host, synapse, owner, url=proxy.url)
     host.start()
     owner.join_control_room()
+    wait_until(lambda: proxy.statuses("createRoom"), "the control room's reply")
     proxy.log.clear()
 
     session = host.session(name="Fix the shop")
@@ -165,6 +166,8 @@ def test_the_control_room_is_kept_across_restarts_and_replaced_once_gone(host, s
     account = connect(host, synapse, owner)
     host.start()
     control = owner.join_control_room()
+    control.say("!help")
+    control.wait_for(str(host.folder))
     host.restart()
     control.say("!ls")
     control.wait_for("no sessions")

@@ -32,12 +32,15 @@ positive_data_acceptance.enabled = false
 ENDLESS = ("/session/events", "/ws", "/terminal/ws")
 
 
-@pytest.fixture(scope="module")
-def shared(make_module_host):
-    host = make_module_host()
+def serve(host):
     for kind in ("codex", "claude", "acp"):
         host.fake(kind)
     return host.start(max_sessions=12, aliases={"any": {"candidates": [{"provider": "acp"}]}})
+
+
+@pytest.fixture(scope="module")
+def shared(make_module_host):
+    return serve(make_module_host())
 
 
 @pytest.fixture(scope="module")
@@ -127,24 +130,25 @@ def test_real_socket_messages_fit_their_schemas(shared, document, path):
         read("error")
 
 
-def test_schemathesis_finds_no_500_and_no_reply_that_breaks_the_schema(shared):
-    session = shared.session()
+def test_schemathesis_finds_no_500_and_no_reply_that_breaks_the_schema(host):
+    serve(host)
+    session = host.session()
     known = {
         "session_id": session.id,
-        "spare": shared.session().id,
+        "spare": host.session().id,
         "message_id": session.ask("hello").events[-1]["message_id"],
         "trace_id": session.started["attempt_id"],
         "provider": "claude",
-        "cwd": str(shared.folder),
-        "path": str(shared.root),
-        "code": ok(shared.post("/auth/code"))["url"].partition("#code=")[2],
+        "cwd": str(host.folder),
+        "path": str(host.root),
+        "code": ok(host.post("/auth/code"))["url"].partition("#code=")[2],
     }
-    (shared.root / "schemathesis.toml").write_text(SETTINGS)
-    argv = [sys.executable, "-m", "schemathesis.cli", "run", f"{shared.url}/openapi.json"]
-    argv += ["--header", f"Authorization: Bearer {shared.token}"]
+    (host.root / "schemathesis.toml").write_text(SETTINGS)
+    argv = [sys.executable, "-m", "schemathesis.cli", "run", f"{host.url}/openapi.json"]
+    argv += ["--header", f"Authorization: Bearer {host.token}"]
     argv += [f"--exclude-path={path}" for path in ENDLESS]
-    environment = shared.env | {"KNOWN_VALUES": json.dumps(known)}
-    result = subprocess.run(argv, cwd=shared.root, env=environment, capture_output=True, text=True)
+    environment = host.env | {"KNOWN_VALUES": json.dumps(known)}
+    result = subprocess.run(argv, cwd=host.root, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     assert int(re.search(r"(\d+) generated", result.stdout)[1]) > 1000
     assert any(event["type"] == "user_message" for event in session.transcript()[4:])

@@ -1,7 +1,6 @@
 """Upstream failures, fallback and the conformance kit, with the real agents."""
 
 import json
-import socket
 import threading
 from contextlib import contextmanager
 
@@ -45,11 +44,6 @@ def point(host, kind, url, *, retries):
     host.config["providers"][kind] |= settings
 
 
-def closed_port():
-    with socket.create_server(("127.0.0.1", 0)) as closed:
-        return f"http://127.0.0.1:{closed.getsockname()[1]}"
-
-
 def other_than(kind):
     return "claude" if kind == "codex" else "codex"
 
@@ -65,7 +59,7 @@ def test_each_upstream_status_has_its_code_and_the_body_goes_nowhere(real_host, 
 
 
 def test_a_closed_port_is_a_transport_failure(real_host, kind):
-    point(real_host, kind, closed_port(), retries=False)
+    point(real_host, kind, offline.CLOSED_PORT, retries=False)
     assert_failed_with(real_host, real_host.session(kind).ask("hello"), kind, 0)
 
 
@@ -85,7 +79,7 @@ def test_a_rate_limited_first_candidate_gives_way_at_its_first_retry(real_host, 
 
 def test_codex_gives_way_while_it_waits_for_the_network(real_host):
     """Left alone, it would wait for ever."""
-    point(real_host, "codex", closed_port(), retries=True)
+    point(real_host, "codex", offline.CLOSED_PORT, retries=True)
     turn = real_host.session(alias(real_host, "codex", "claude")).ask("hello")
     assert turn.text == "echo: hello"
     assert "retry" in [notice["kind"] for notice in turn.of("notice")]

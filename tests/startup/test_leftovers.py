@@ -66,9 +66,9 @@ def test_a_collision_on_codexs_own_database_is_retried(host, launch):
 
 
 def test_a_collision_that_never_ends_is_reported_with_its_reason(host):
-    host.fake("codex", "sqlite-busy", preflight_timeout=3)
+    host.fake("codex", "sqlite-busy")
     error = error_of(host.start().try_start(), 502)
-    assert error["stage"] == "codex_app_server_initialize"
+    assert (error["code"], error["stage"]) == ("provider_exited", "codex_app_server_initialize")
     assert "sqlite" in error["stderr_tail"]
 
 
