@@ -47,6 +47,7 @@ class Tool(Event, tag="tool"):
     input: Any = None
     output: str | None = None
     diff: list[FileDiff] | None = None
+    amends: bool = False  # The call had already ended with this status.
 
 
 class ApprovalOption(msgspec.Struct, frozen=True):

@@ -86,8 +86,8 @@ def _block(part: Part) -> str:
         return part.text
     if part.kind != "tool":
         return part.text.replace("\n", "\n> ")
-    call = _fenced(f"{part.text}\n{part.output}", "text")
-    return f"{call}\n\n{_fenced(part.diff, 'diff')}" if part.diff else call
+    blocks = {"text": "\n".join(filter(None, [part.text, part.output])), "diff": part.diff}
+    return "\n\n".join(_fenced(text, language) for language, text in blocks.items() if text)
 
 
 def _fenced(text: str, language: str) -> str:

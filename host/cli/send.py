@@ -212,7 +212,7 @@ class _Turn:
         if part.kind == "text" and part.text:
             say(part.text, end="")
             self._mid_line = not part.text.endswith("\n")
-        elif part.kind in ("tool", "note", "warning", "error"):
+        elif part.kind in ("tool", "note", "warning", "error") and part.text:
             self._end_line()
             remark(part.text, _COLOURS.get(part.kind, "bright_black"))
 

@@ -17,7 +17,10 @@ _DECISIONS = {
 
 
 class Part(NamedTuple):
-    """`text` and `thought` are pieces, to be joined; the other kinds are whole."""
+    """`text` and `thought` are pieces, to be joined; the other kinds are whole.
+
+    A `tool` without text is a late detail of one that was told before.
+    """
 
     kind: Literal["user", "text", "thought", "tool", "note", "warning", "error", "end"]
     text: str = ""
@@ -54,6 +57,9 @@ class Story:
                 for message_id in event["message_ids"]:
                     text = self.waiting.pop(message_id, "a message")
                     yield Part("note", f"Withdrawn: {one_line(text)[:200]}")
+            case {"type": "tool", "amends": True}:
+                if event["output"] or event["diff"]:
+                    yield Part("tool", "", event["output"] or "", diff_text(event["diff"]))
             case {"type": "tool", "tool_id": tool_id}:
                 tool = self.tools.setdefault(tool_id, {})
                 tool |= {name: value for name, value in event.items() if value is not None}

@@ -122,7 +122,7 @@ def _whole_texts(events: Iterable[Event]) -> Iterator[Event]:
 
 def _line(event: Event) -> str | None:
     match event:
-        case Tool(status="completed" | "failed"):
+        case Tool(status="completed" | "failed", amends=False):
             return f"{'✓' if event.status == 'completed' else '✗'} {_brief(event.title)}"
         case Plan():
             return "\n".join(f"{_STEPS[step.status]} {_brief(step.text)}" for step in event.steps)

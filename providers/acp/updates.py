@@ -90,7 +90,9 @@ def _as_tool(agent: AcpAgent, call: _ToolCall) -> Tool:
         tool.output = call.raw_output if isinstance(call.raw_output, str) else call.text
         if tool.output is None and call.raw_output and not changes:
             tool.output = _as_json(call.raw_output)
-    open_diff = (tool.diff or before.diff) if tool.status in ("pending", "running") else None
+    ended = tool.status in ("completed", "failed")
+    tool.amends = ended and tool.status == before.status
+    open_diff = None if ended else tool.diff or before.diff
     agent.tools[tool.tool_id] = Tool(
         tool.tool_id, tool.title, tool.status, tool.kind, diff=open_diff
     )

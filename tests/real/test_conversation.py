@@ -198,3 +198,10 @@ def test_an_agent_that_has_run_a_command_is_stopped_when_idle(real_host, kind):
     session.wait_for("state", after=end["seq"], state="stopped")
     assert real_host.agent_processes() == []
     assert session.ask("COUNT").text == "count: 1"
+
+
+def test_a_tool_call_is_shown_once_although_claude_ends_it_twice(shared, session):
+    session.ask("hello")
+    shown = shared.run("send", session.id, "/compact")
+    assert (shown.returncode, shown.stderr.count("✓")) == (0, 1)
+    assert shared.run("export", session.id).stdout.count("✓") == 1

@@ -103,8 +103,9 @@ class Page:
         self._put("block", Text("\n").join(lines))
 
     def _add_tool(self, line: str, part: Part) -> None:
-        mark = (line[0], "green" if line[0] == "✓" else "red")
-        self._put("tool", Text.assemble(mark, line[1:]))
+        if line:
+            mark = (line[0], "green" if line[0] == "✓" else "red")
+            self._put("tool", Text.assemble(mark, line[1:]))
         output = [Text(row, "dim") for row in _first(part.output, _OUTPUT_LINES)]
         for row in (*output, *map(_diff_line, _first(part.diff, _DIFF_LINES))):
             row.truncate(self._console.width - 2, overflow="ellipsis")
