@@ -8,10 +8,15 @@ from logs.startup import StageTiming
 from providers.events import AuthState, Mode
 from providers.offer import Offer
 from sessions.events import SessionState
-from sessions.faults import ErrorBody
+from sessions.faults import ErrorBody, invalid
 
 Name = Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
 Folder = Annotated[str, msgspec.Meta(min_length=1, max_length=4096)]
+
+
+def refuse_blank(name: str | None) -> None:
+    if name and name.isspace():
+        raise invalid("name", "The name has only spaces.")
 
 
 class Room(msgspec.Struct, frozen=True):
@@ -58,6 +63,9 @@ class StartRequest(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     request_id: Name | None = None
     trust: bool | None = None
     import_id: Name | None = None
+
+    def __post_init__(self) -> None:
+        refuse_blank(self.name)
 
 
 class StartResult(SessionInfo, kw_only=True):

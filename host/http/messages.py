@@ -8,7 +8,7 @@ from providers.events import Decision, Mode
 from providers.offer import Conversation, Image
 from sessions.events import SessionEvent
 from sessions.faults import ErrorBody
-from sessions.records import Alias, Name, ProviderInfo, SessionInfo, Trace
+from sessions.records import Alias, Name, ProviderInfo, SessionInfo, Trace, refuse_blank
 
 Seq = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
 
@@ -69,6 +69,9 @@ class Update(SessionRef):
     model: Name | None = None
     effort: Name | None = None
     mode: Mode | None = None
+
+    def __post_init__(self) -> None:
+        refuse_blank(self.name)
 
 
 class ListSessions(Request):

@@ -63,6 +63,8 @@ def _checked[T](parse: Callable[[], T]) -> T:
         return parse()
     except msgspec.ValidationError as error:
         text = str(error).encode(errors="replace").decode()
+        text = text.replace("Expected `str` of length >= 1 ", "It is empty ")
+        text = re.sub(r"^Expected `str` of length <= (\d+)", r"It is over \1 characters", text)
         fields = [name or field for name, field in _FIELD.findall(text)]
         param = fields[-1] if fields else None
         listed = (

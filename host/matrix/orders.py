@@ -38,7 +38,9 @@ async def obey(session: Session, command: str, rest: str) -> str | None:
                 return "No messages are held."
             await (session.release if command == "release" else session.withdraw)(None)
             return None if command == "release" else f"Messages dropped: {held}."
-        case "rename", name if name:
+        case "rename", "":
+            return "Give the new name too: !rename NAME"
+        case "rename", _:
             await session.update(" ".join(rest.split())[:200], Choices())
             return None  # The room's new name says so.
         case "status", "":

@@ -42,7 +42,7 @@ def test_a_failed_start_prints_the_session_setup_error(host):
     for fact in ("Stage: session/new", "The licence has lapsed", "oysterun debug "):
         assert fact in done.stderr
     assert json.loads(host.run("start", "--json").stdout)["error"]["stage"] == "session/new"
-    fails_in_one_line(host.run("start", "--name", ""), "Error: name: Expected")
+    fails_in_one_line(host.run("start", "--name", ""), "Error: name: It is empty.")
     fails_in_one_line(host.run("start", "missing"), str(host.folder / "missing"))
 
 

@@ -45,6 +45,7 @@ def session(served):
         ("mode", "yolo"),
         ("model", ""),
         ("name", "x" * 10_000),
+        ("name", " \t"),
         ("trust", "yes"),
         ("mdoe", "plan"),
     ],
@@ -55,6 +56,14 @@ def test_a_bad_field_of_a_start_is_named(served, param, value):
     error = refusal(served.post("/session/start", **{"cwd": str(served.folder), param: value}))
     assert (error["code"], error["param"]) == ("invalid_request", param)
     assert served.history() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"), [("", "is empty"), (" ", "only spaces"), ("x" * 201, "over 200 characters")]
+)
+def test_a_bad_name_is_refused_in_plain_words(served, session, name, reason):
+    error = refusal(served.post("/session/update", session_id=session.id, name=name))
+    assert (error["param"], reason in error["message"]) == ("name", True)
 
 
 def test_a_missing_field_is_named(served, session):

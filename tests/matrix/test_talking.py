@@ -114,6 +114,8 @@ def test_commands_act_on_the_session_and_never_reach_the_agent(chat):
     room.say("!restart")
     room.wait_for("Restarted.")
     assert fake.alive()
+    room.say("!rename ")
+    room.wait_for("Give the new name too")
     room.say("!rename Tidy the Cart")
     wait_until(lambda: room.state()["m.room.name", ""]["name"] == "Tidy the Cart", "the new name")
     room.say("!!stop")
