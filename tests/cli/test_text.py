@@ -88,3 +88,9 @@ def test_a_refused_choice_is_not_buried_under_the_agents_output():
 def test_a_mistyped_mode_in_the_chat_lists_the_modes():
     with pytest.raises(Misuse, match="accept_edits, plan"):
         slash.read("/mode plna", {}, {})
+
+
+@pytest.mark.parametrize(("alive", "said"), [(True, ""), (False, "The mode is now plan.")])
+def test_the_chat_confirms_a_new_mode_only_if_no_agent_will(alive, said):
+    action = slash.read("/mode plan", {"alive": alive, "mode": "ask"}, {})
+    assert action == ("/session/update", {"mode": "plan"}, said)

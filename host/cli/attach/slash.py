@@ -49,6 +49,8 @@ def read(line: str, session: Json, offer: Json) -> Action:
             return Action(said=f"{said} Offered: {offered}" if offered else said)
         case "/mode", _ if argument not in MODES:
             raise Misuse(f"There is no mode {argument!r}. Use one of: {', '.join(MODES)}.")
+        case "/mode", _ if session["alive"] and argument != session["mode"]:
+            return Action("/session/update", {"mode": argument})  # The timeline tells of it.
         case "/model" | "/effort" | "/mode" | "/name", _:
             said = f"The {command[1:]} is now {argument}."
             return Action("/session/update", {command[1:]: argument}, said)
