@@ -90,7 +90,7 @@ def test_a_mistyped_mode_in_the_chat_lists_the_modes():
         slash.read("/mode plna", {}, {})
 
 
-@pytest.mark.parametrize(("alive", "said"), [(True, ""), (False, "The mode is now plan.")])
-def test_the_chat_confirms_a_new_mode_only_if_no_agent_will(alive, said):
-    action = slash.read("/mode plan", {"alive": alive, "mode": "ask"}, {})
+@pytest.mark.parametrize(("state", "said"), [("idle", ""), ("stopped", "The mode is now plan.")])
+def test_the_chat_confirms_a_new_mode_only_if_no_agent_will(state, said):
+    action = slash.read("/mode plan", {"state": state, "mode": "ask"}, {})
     assert action == ("/session/update", {"mode": "plan"}, said)

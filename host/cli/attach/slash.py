@@ -49,7 +49,9 @@ def read(line: str, session: Json, offer: Json) -> Action:
             return Action(said=f"{said} Offered: {offered}" if offered else said)
         case "/mode", _ if argument not in MODES:
             raise Misuse(f"There is no mode {argument!r}. Use one of: {', '.join(MODES)}.")
-        case "/mode", _ if session["alive"] and argument != session["mode"]:
+        case "/mode", _ if (
+            session["state"] not in ("stopped", "failed") and argument != session["mode"]
+        ):
             return Action("/session/update", {"mode": argument})  # The timeline tells of it.
         case "/model" | "/effort" | "/mode" | "/name", _:
             said = f"The {command[1:]} is now {argument}."
