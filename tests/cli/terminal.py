@@ -47,10 +47,18 @@ class Terminal:
         os.write(self._master, keys.encode())
 
     def expect(self, text):
+        """One sighting is enough: a redraw takes the text off the screen for a moment."""
+
+        def seen():
+            ended = self.process.poll() is not None
+            found = text in self.text
+            assert found or not ended
+            return found
+
         try:
-            wait_until(lambda: text in self.text or self.process.poll() is not None, repr(text))
-        finally:
-            assert text in self.text, f"{text!r} is not on the screen:\n{self.text}"
+            wait_until(seen)
+        except AssertionError:
+            raise AssertionError(f"{text!r} is not on the screen:\n{self.text}") from None
 
     def answer(self, prompt, line):
         self.expect(prompt)

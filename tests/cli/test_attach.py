@@ -20,7 +20,7 @@ def test_history_is_recent_rendered_and_safe(live, session, terminal):
     screen = terminal(live, "attach", session.name, "--history", "2")
     screen.expect("done: from the tool")
     for shown in ("Earlier messages", "echo: a bold Vec<String>", "• two", "✓ echo from the tool"):
-        assert shown in screen.text
+        screen.expect(shown)
     assert "the oldest" not in screen.text
     assert b"\x1b]0" not in screen.raw
     assert b"\x1b[2J" not in screen.raw
