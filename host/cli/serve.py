@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib import import_module
 lazy import subprocess
 
 import click
@@ -21,7 +22,18 @@ def serve(open_app: bool) -> None:
         if open_app:
             _open_app()
 
+    _import_aiohttp_lazily()
     run_host(Home(), config_path(), on_ready)
+
+
+def _import_aiohttp_lazily() -> None:
+    """Its server would bring its client and the system's certificates, which take 7 MB."""
+    mode = sys.get_lazy_imports()
+    sys.set_lazy_imports("all")
+    try:
+        import_module("aiohttp.web")
+    finally:
+        sys.set_lazy_imports(mode)
 
 
 def _open_app() -> None:

@@ -81,3 +81,10 @@ def test_a_signal_ends_the_host_and_its_agents_cleanly(host, number):
     assert not fake.alive()
     assert not (host.home / "address").exists()
     assert host.startup_log()[-1]["event"] == "session_start_response"
+
+
+def test_the_host_does_not_load_an_http_client_that_it_has_no_use_for(host):
+    host.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    host.start()
+    assert "aiohttp.web_app" in host.output()
+    assert "aiohttp.connector" not in host.output()
