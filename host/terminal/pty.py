@@ -61,19 +61,19 @@ class Pty:
 
     def read(self) -> bytes:
         """The output that is waiting, which the kernel hands over a few kB at a time."""
-        output = bytearray()
-        while self._readable and len(output) < _READ_SIZE:
+        output, size = memoryview(bytearray(_READ_SIZE)), 0
+        while self._readable and size < _READ_SIZE:
             try:
-                chunk = os.read(self._master, _READ_SIZE)
+                count = os.readinto(self._master, output[size:])
             except BlockingIOError:
                 break
             except OSError:  # Linux's way to say that nobody has the other end open.
-                chunk = b""
-            if not chunk:
+                count = 0
+            if not count:
                 self.on_output(None)
                 self._readable = False
-            output += chunk
-        return bytes(output)
+            size += count
+        return bytes(output[:size])
 
     def on_output(self, callback: Callable[[], None] | None) -> None:
         """With `None`, output stays in the kernel, which soon makes the writer wait."""
