@@ -19,6 +19,7 @@ from sessions.store import schema
 
 _IDLE_READERS = 2
 _CHECKPOINT_BYTES = 4 * 1024 * 1024
+_LEAST_CHECKPOINT_BYTES = 128 * 1024
 # The log can only start afresh if a checkpoint ends between two writes, which under a constant
 # stream never happens by chance. At this size the writer does the last, short one itself.
 # The file is then reused: cutting it back and growing it again would stall the streams.
@@ -49,7 +50,7 @@ class Database:
         # Someone else's write lock must fail our write, not stall every session.
         self.writer.execute("PRAGMA busy_timeout = 50")
         self._readers: list[sqlite3.Connection] = []
-        self._logged = 0
+        self._logged, self._checkpoint_at = 0, _CHECKPOINT_BYTES
         self._checkpoint_due = trio.Event()
 
     def _connect(self) -> sqlite3.Connection:
@@ -85,7 +86,7 @@ class Database:
     def _count_written(self, size: int, pages: int) -> None:
         """A write logs its `size` new bytes, and whole each of the `pages` that it touches."""
         self._logged += size + pages * _PAGE
-        if self._logged > _CHECKPOINT_BYTES:
+        if self._logged > self._checkpoint_at:
             self._checkpoint_due.set()
 
     async def sync(self) -> None:
@@ -128,7 +129,12 @@ class Database:
                 await self._checkpoint()
 
     async def _checkpoint(self) -> None:
-        await trio.to_thread.run_sync(self.query, "PRAGMA wal_checkpoint(PASSIVE)")
+        [(_, pages, _)] = await trio.to_thread.run_sync(
+            self.query, "PRAGMA wal_checkpoint(PASSIVE)"
+        )
+        # They come closer together as the log fills, to leave little for the writer's own.
+        room = (_LOG_PAGES - pages) * _PAGE
+        self._checkpoint_at = min(max(room // 8, _LEAST_CHECKPOINT_BYTES), _CHECKPOINT_BYTES)
 
     async def empty_log(self) -> None:
         """The last, short step locks out writers, so the writer takes it itself."""
