@@ -191,6 +191,7 @@ class AcpAgent(Agent):
             await self._reopen(blank)
             if self._interrupted:
                 return False
+            self.begin_turn()  # The history that it replayed is no part of this one.
             result = await self._call("session/prompt", self._prompt_params(prompt))
         self._report_end(result)
         return result.get("stopReason") != "cancelled"

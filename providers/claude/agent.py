@@ -28,6 +28,7 @@ _KINDS = {
     "model_not_found": ("provider_request_rejected", "The model service has no such model."),
 }
 _GLOB = re.compile(r"[][*?\\]")
+_ENDED = re.compile(r"process exited unexpectedly|process aborted by user|Agent session has ended")
 _UNREACHABLE = re.compile(
     r"(?i)ECONN|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|unable to connect|connection (error|refused)|SSL"
 )
@@ -125,7 +126,7 @@ class ClaudeAgent(AcpAgent):
             self._suspect, self._in_turn = None, False
 
     def explain(self, method: str, refusal: Refusal) -> ProviderError:
-        if "process exited unexpectedly" in refusal.text and method == "session/prompt":
+        if _ENDED.search(refusal.text) and method == "session/prompt":
             # The adapter is still up, but only a new session brings a new claude.
             error = ProviderError("provider_exited", "Claude's process ended inside its adapter.")
             self.wire.fail(error)

@@ -3,6 +3,8 @@
 import fcntl
 import shutil
 
+import pytest
+
 from tests.conversation.promises import of
 from tests.support import error_of
 
@@ -40,9 +42,12 @@ def test_a_death_during_an_interrupt_is_reported(shared, fake, kind):
     assert [event["error"]["exit_code"] for event in of("error", session.transcript())] == [3]
 
 
-def test_the_death_of_the_claude_inside_the_adapter_fails_the_turn(shared):
+@pytest.mark.parametrize(
+    "words", ["", "Claude Code process aborted by user", "The Claude Agent session has ended."]
+)
+def test_the_death_of_the_claude_inside_the_adapter_fails_the_turn(shared, words):
     session = shared.session("claude")
-    turn = session.ask("CRASH")
+    turn = session.ask(f"CRASH {words}")
     assert (turn.status, turn.error["code"]) == ("failed", "provider_exited")
     assert session.ask("COUNT").text == "count: 1"
 
